@@ -1,0 +1,1 @@
+//! Fetches charts from repositories and registries.

@@ -1,0 +1,1 @@
+//! Connects to a Kubernetes cluster, and applies, awaits and deletes objects.

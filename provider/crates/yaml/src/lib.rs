@@ -1,0 +1,1 @@
+//! YAML read and written as Helm's libraries do.

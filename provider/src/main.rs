@@ -1,0 +1,3 @@
+//! A Pulumi provider for Helm charts.
+
+fn main() {}

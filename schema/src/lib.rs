@@ -1,0 +1,1 @@
+//! Keelson's public types, and the Pulumi schema made from them.

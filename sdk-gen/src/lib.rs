@@ -1,0 +1,1 @@
+//! Generates SDKs from a Pulumi package schema.
