@@ -1,0 +1,77 @@
+//! How objects are changed before they are applied, and what may be done to the cluster.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::FreeForm;
+
+/// The inputs that govern applying, shared by every resource that makes objects.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ApplyInputs {
+    /// Changes to the rendered objects, applied in order, after `postRenderer`.
+    #[serde(default)]
+    pub patches: Vec<Patch>,
+    /// Take over a release or objects that exist and are not this resource's.
+    #[serde(default)]
+    pub adopt: bool,
+    /// With `adopt`, also take over what pulumi-kubernetes made. Set it only once the old resource is out of
+    /// every stack's state: otherwise its deletion removes what was adopted.
+    #[serde(default)]
+    pub adopt_from_pulumi_kubernetes: bool,
+    /// Fields whose live value is not drift, and is not reset by an update.
+    #[serde(default)]
+    pub ignore_drift: Vec<DriftExemption>,
+    /// Delete and create again the objects selected here when one of their immutable fields changes.
+    /// A claim, volume, namespace or CRD is selected only by a target that names its kind.
+    #[serde(default)]
+    pub recreate_on_immutable_change: Vec<Target>,
+    /// Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it.
+    #[serde(default)]
+    pub delete_crds_with_instances: bool,
+}
+
+/// Selects objects. Every field that is given must match; an empty target selects all.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    /// The API group, such as `apps`; the empty string is the core group.
+    pub group: Option<String>,
+    /// The kind, such as `Deployment`.
+    pub kind: Option<String>,
+    /// The object's namespace.
+    pub namespace: Option<String>,
+    /// The object's name.
+    pub name: Option<String>,
+}
+
+impl Target {
+    /// Whether the object with this identity is selected.
+    pub fn selects(&self, group: &str, kind: &str, namespace: &str, name: &str) -> bool {
+        [(&self.group, group), (&self.kind, kind), (&self.namespace, namespace), (&self.name, name)]
+            .into_iter()
+            .all(|(wanted, actual)| wanted.as_deref().is_none_or(|wanted| wanted == actual))
+    }
+}
+
+/// A change to the objects that `target` selects. Give `merge` or `json`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Patch {
+    /// The objects to change. It is an error if there are none.
+    pub target: Target,
+    /// A JSON merge patch (RFC 7386): maps merge, `null` removes a key, and lists are replaced.
+    pub merge: Option<FreeForm>,
+    /// The operations of a JSON patch (RFC 6902), such as `{op: "add", path: "/spec/replicas", value: 2}`.
+    pub json: Option<Vec<FreeForm>>,
+}
+
+/// Fields that someone else may change.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DriftExemption {
+    #[serde(flatten)]
+    pub target: Target,
+    /// JSON pointers, such as `/spec/replicas`.
+    pub paths: Vec<String>,
+}
