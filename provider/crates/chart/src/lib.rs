@@ -1,1 +1,3 @@
 //! Loads and renders Helm charts.
+
+pub mod semver;
