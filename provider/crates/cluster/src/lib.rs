@@ -1,1 +1,50 @@
 //! Connects to a Kubernetes cluster, and applies, awaits and deletes objects.
+//!
+//! A [`Cluster`] is a cheap handle on one API server. Every call takes an [`Operation`], which carries the deadline,
+//! the cancellation and the place for status lines and warnings. A set of objects goes through these steps:
+//!
+//! 1. [`Object::parse_all`] and [`Desired::new`] turn text into objects to apply.
+//! 2. [`Cluster::resolve`] gives each its namespace, and refuses kinds that the cluster does not serve.
+//! 3. [`Cluster::survey`] says what exists, so that the caller can check ownership.
+//! 4. [`Cluster::plan`] previews, or [`Cluster::apply`] writes and [`Cluster::wait`] awaits.
+//! 5. Later, [`Cluster::drift`] compares and [`Cluster::delete`] removes.
+//!
+//! A chart's `crds/` files take a path of their own, [`Cluster::apply_crds`], which never holds them all parsed.
+
+mod api;
+mod apply;
+mod cluster;
+mod connection;
+mod crds;
+mod delete;
+mod desired;
+mod discovery;
+mod drift;
+mod error;
+mod fields;
+mod identity;
+mod object;
+mod operation;
+mod order;
+mod plan;
+mod reference;
+mod wait;
+
+pub use api::{ListQuery, Patch};
+pub use apply::{Action, Applied, ApplyError, ApplyOptions, Exemption, Recreate, Survey};
+pub use cluster::Cluster;
+pub use connection::{Connection, ConnectionError, Credentials, Exec, Impersonation, Kubeconfig, Limits, Server};
+pub use crds::{CrdAction, CrdAdoption, CrdFile, CrdOptions, CrdOutcome};
+pub use delete::{DeleteOptions, Deleted, Deletion, Propagation, Spare};
+pub use desired::Desired;
+pub use discovery::{Capabilities, ServerVersion, Unserved};
+pub use drift::{Drift, Drifted};
+pub use error::{ApiStatus, Cause, Error, Result};
+pub use fields::{FieldChange, FieldPath, FieldPattern, PatternError, Step};
+pub use identity::{Identity, Sameness};
+pub use object::Object;
+pub use operation::{Operation, Reporter};
+pub use order::Stage;
+pub use plan::{Planned, Problem};
+pub use reference::{ObjectId, ObjectRef, Selector};
+pub use wait::{Check, Goal, NotReady, Unready, WaitOptions, WaitRule, WaitTarget};

@@ -1,0 +1,83 @@
+//! A chart's `crds/`, applied as a stream.
+
+use std::sync::Arc;
+
+use crate::{Cluster, ObjectRef, Operation, Result};
+
+/// A file of CRDs, unparsed.
+#[derive(Clone)]
+pub struct CrdFile {
+    /// Names the file in errors.
+    pub path: String,
+    /// Shared, never copied.
+    pub data: Arc<dyn AsRef<[u8]> + Send + Sync>,
+}
+
+/// Whose CRDs these are, and which existing ones may be written.
+#[derive(Clone, Debug)]
+pub struct CrdOptions {
+    pub manager: String,
+    /// Marks the CRDs that we install or adopt, such as `Release cert-manager/cert-manager`. It must stay the same
+    /// for as long as they are to be upgraded.
+    pub owner: String,
+    /// Never change a CRD that exists, as in Helm 3.
+    pub create_only: bool,
+    pub adoption: CrdAdoption,
+}
+
+/// Which existing CRDs become ours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CrdAdoption {
+    #[default]
+    None,
+    /// Those that no other release or owner has marked: for a release that Helm or pulumi-kubernetes installed.
+    Unmarked,
+    All,
+}
+
+/// What happens, or happened, to one document of `crds/`.
+#[derive(Clone, Debug)]
+pub struct CrdOutcome {
+    pub reference: ObjectRef,
+    pub action: CrdAction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CrdAction {
+    Create,
+    Update,
+    Unchanged,
+    /// It is someone else's, or only creation is allowed.
+    LeftAlone,
+}
+
+impl Cluster {
+    /// Applies the files' documents within the bounds on count and bytes, with progress, and waits until they are
+    /// Established. Documents of other kinds go to `namespace` if they need one.
+    pub async fn apply_crds(
+        &self,
+        _op: &Operation,
+        _files: &[CrdFile],
+        _namespace: &str,
+        _options: &CrdOptions,
+    ) -> Result<Vec<CrdOutcome>> {
+        todo!()
+    }
+
+    /// What [`Cluster::apply_crds`] would do, without writing. The CRDs are foreseen. Anything but `Unchanged` and
+    /// `LeftAlone` for files that were applied before is drift.
+    pub async fn plan_crds(
+        &self,
+        _op: &Operation,
+        _files: &[CrdFile],
+        _namespace: &str,
+        _options: &CrdOptions,
+    ) -> Result<Vec<CrdOutcome>> {
+        todo!()
+    }
+
+    /// Foresees the files' CRDs, so that capabilities and [`Cluster::resolve`] count on them. It sends no request.
+    pub async fn foresee_crds(&self, _op: &Operation, _files: &[CrdFile]) -> Result<()> {
+        todo!()
+    }
+}

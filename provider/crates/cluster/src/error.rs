@@ -1,0 +1,132 @@
+//! What can go wrong, in terms that a caller can act on.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::{ConnectionError, NotReady, ObjectRef};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure. Its message is whole: it names the object, the cause and, where there is one, the way out.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cancelled")]
+    Cancelled,
+    #[error("timed out after {}s while {doing}", .after.as_secs_f64().round())]
+    TimedOut { after: Duration, doing: String },
+    #[error(transparent)]
+    Connection(#[from] ConnectionError),
+    /// No answer came, however often the request was tried.
+    #[error("cannot reach the cluster at {server} to {action}: {cause}")]
+    Unreachable { server: String, action: String, cause: String },
+    /// Kubernetes itself refused the request.
+    #[error("cannot {action}: {status}")]
+    Api { action: String, status: Box<ApiStatus> },
+    /// Something answered, but not as Kubernetes does. Even a 404 of this kind proves nothing.
+    #[error("cannot {action}: {server} answered HTTP {code}, but not as a Kubernetes API server does: {excerpt}")]
+    Foreign { server: String, action: String, code: u16, excerpt: String },
+    #[error("{origin}: {problem}")]
+    Manifest { origin: String, problem: String },
+    /// Discovery proves that the cluster does not serve the kind.
+    #[error("the cluster does not serve {kind} in {api_version}: {advice}")]
+    UnknownKind { api_version: String, kind: String, advice: String },
+    /// Discovery cannot say whether the cluster serves the kind.
+    #[error("cannot look up {kind}: the API {api_version} is registered but does not answer; check its APIService")]
+    BrokenApi { api_version: String, kind: String },
+    #[error("{object} cannot be updated in place: {reason}. {advice}")]
+    Immutable { object: Box<ObjectRef>, reason: String, advice: &'static str },
+    #[error(transparent)]
+    NotReady(#[from] NotReady),
+    /// A deletion did not finish in time. Each line names an object and what holds it.
+    #[error("timed out after {}s waiting for deletion:\n  {}", .after.as_secs_f64().round(), .held.join("\n  "))]
+    StuckDeleting { after: Duration, held: Vec<String> },
+    /// Several objects failed, each for a reason of its own.
+    #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"))]
+    Several(Vec<Error>),
+}
+
+impl Error {
+    /// Kubernetes's own refusal, if that is what this is.
+    pub fn status(&self) -> Option<&ApiStatus> {
+        match self {
+            Self::Api { status, .. } => Some(status),
+            _ => None,
+        }
+    }
+
+    fn has_reason(&self, reason: &str) -> bool {
+        self.status().is_some_and(|status| status.reason == reason)
+    }
+
+    /// Whether Kubernetes itself said that something does not exist.
+    pub fn is_not_found(&self) -> bool {
+        self.has_reason("NotFound")
+    }
+
+    pub fn is_already_exists(&self) -> bool {
+        self.has_reason("AlreadyExists")
+    }
+
+    /// Whether a write lost to another one, or its precondition failed.
+    pub fn is_conflict(&self) -> bool {
+        self.has_reason("Conflict")
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        self.has_reason("Forbidden")
+    }
+
+    pub fn is_unreachable(&self) -> bool {
+        matches!(self, Self::Unreachable { .. })
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Cancelled)
+    }
+
+    /// One error for all of `errors`, if there are any. Cancellation hides the rest.
+    pub(crate) fn gather(mut errors: Vec<Error>) -> Result<()> {
+        if errors.iter().any(Error::is_cancelled) {
+            return Err(Error::Cancelled);
+        }
+        if let Some(outage) = errors.iter().position(Error::is_unreachable) {
+            return Err(errors.swap_remove(outage));
+        }
+        let mut seen = std::collections::HashSet::new();
+        errors.retain(|error| seen.insert(error.to_string()));
+        match errors.len() {
+            0 | 1 => errors.pop().map_or(Ok(()), Err),
+            _ => Err(Error::Several(errors)),
+        }
+    }
+}
+
+/// The `Status` with which the API server refuses a request.
+#[derive(Clone, Debug, Default)]
+pub struct ApiStatus {
+    pub code: u16,
+    pub reason: String,
+    pub message: String,
+    /// The resource and the name that the refusal is about, where it says.
+    pub subject: Option<(String, String)>,
+    pub causes: Vec<Cause>,
+}
+
+/// One field's part in a refusal.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Cause {
+    pub reason: String,
+    pub message: String,
+    pub field: String,
+}
+
+impl fmt::Display for ApiStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.code {
+            401 => write!(f, "the cluster rejected the credentials (401 Unauthorized); they may have expired"),
+            code if self.reason.is_empty() => write!(f, "{} ({code})", self.message),
+            code => write!(f, "{} ({code} {})", self.message, self.reason),
+        }
+    }
+}

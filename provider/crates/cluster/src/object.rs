@@ -1,0 +1,177 @@
+//! A Kubernetes object as JSON.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Error, ObjectRef, Result};
+
+/// A Kubernetes object. Reading a field that it lacks gives an empty value.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Object(Value);
+
+impl Object {
+    /// Wraps a value, unchecked.
+    pub fn new(value: Value) -> Self {
+        Self(value)
+    }
+
+    /// The objects in YAML or JSON text, parsed one document at a time. Lists are flattened, and empty documents
+    /// skipped. `origin` names the text in errors.
+    pub fn parse_all<'a>(origin: &'a str, text: &'a str) -> impl Iterator<Item = Result<Object>> + Send + 'a {
+        let _ = (origin, text);
+        std::iter::from_fn(|| todo!())
+    }
+
+    /// The objects in one parsed document: none if it is null, the items of a list, or else the document itself.
+    /// Each must have an `apiVersion`, a `kind`, and a name or a `generateName`.
+    pub fn from_document(origin: &str, document: Value) -> Result<Vec<Object>> {
+        let mut objects = Vec::new();
+        let mut pending = vec![document];
+        while let Some(mut value) = pending.pop() {
+            let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
+            match value.get_mut("items").filter(|_| is_list) {
+                Some(Value::Array(items)) => pending.extend(items.drain(..).rev()),
+                Some(Value::Null) => {}
+                _ if value.is_null() || value["kind"] == "List" || value.as_object().is_some_and(Map::is_empty) => {}
+                _ => objects.push(Self(value).checked(origin)?),
+            }
+        }
+        Ok(objects)
+    }
+
+    fn checked(self, origin: &str) -> Result<Self> {
+        let name = &self.0["metadata"]["name"];
+        let problem = if !self.0.is_object() {
+            "a document is not a Kubernetes object: it must be a map with apiVersion, kind and metadata".to_owned()
+        } else if self.kind().is_empty() {
+            "an object has no kind".to_owned()
+        } else if self.api_version().is_empty() {
+            format!("a {} has no apiVersion", self.kind())
+        } else if !name.is_null() && !name.is_string() {
+            format!("the metadata.name of a {} is not a string: quote it", self.kind())
+        } else if self.name().is_empty() && self.text("/metadata/generateName").is_none() {
+            format!("a {} has no metadata.name", self.kind())
+        } else {
+            return Ok(self);
+        };
+        Err(Error::Manifest { origin: origin.to_owned(), problem })
+    }
+
+    pub fn value(&self) -> &Value {
+        &self.0
+    }
+
+    pub fn value_mut(&mut self) -> &mut Value {
+        &mut self.0
+    }
+
+    pub fn into_value(self) -> Value {
+        self.0
+    }
+
+    /// The string at a JSON pointer, unless it is empty.
+    pub fn text(&self, pointer: &str) -> Option<&str> {
+        self.0.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    /// The items of the list at a JSON pointer.
+    pub fn items(&self, pointer: &str) -> &[Value] {
+        self.0.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    fn metadata_text(&self, field: &str) -> Option<&str> {
+        self.0["metadata"][field].as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.0["apiVersion"].as_str().unwrap_or_default()
+    }
+
+    pub fn kind(&self) -> &str {
+        self.0["kind"].as_str().unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.metadata_text("name").unwrap_or_default()
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        self.metadata_text("namespace")
+    }
+
+    pub fn uid(&self) -> Option<&str> {
+        self.metadata_text("uid")
+    }
+
+    pub fn resource_version(&self) -> Option<&str> {
+        self.metadata_text("resourceVersion")
+    }
+
+    pub fn generation(&self) -> Option<i64> {
+        self.0["metadata"]["generation"].as_i64()
+    }
+
+    /// Whether the object's deletion has begun.
+    pub fn is_terminating(&self) -> bool {
+        self.metadata_text("deletionTimestamp").is_some()
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.0["metadata"]["labels"][key].as_str()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.0["metadata"]["annotations"][key].as_str()
+    }
+
+    /// The names of the field managers that have written the object.
+    pub fn managers(&self) -> impl Iterator<Item = &str> {
+        self.items("/metadata/managedFields").iter().filter_map(|entry| entry["manager"].as_str())
+    }
+
+    /// The entry of `status.conditions` with this type.
+    pub fn condition(&self, kind: &str) -> Option<&Value> {
+        let has_type = |condition: &&Value| condition["type"].as_str().is_some_and(|t| t.eq_ignore_ascii_case(kind));
+        self.items("/status/conditions").iter().find(has_type)
+    }
+
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef::new(self.api_version(), self.kind(), self.namespace(), self.name())
+    }
+
+    pub fn set_label(&mut self, key: &str, value: &str) {
+        map_at(self.metadata_mut(), "labels").insert(key.to_owned(), value.into());
+    }
+
+    pub fn set_annotation(&mut self, key: &str, value: &str) {
+        map_at(self.metadata_mut(), "annotations").insert(key.to_owned(), value.into());
+    }
+
+    pub fn set_namespace(&mut self, namespace: Option<&str>) {
+        match namespace {
+            Some(namespace) => self.metadata_mut().insert("namespace".to_owned(), namespace.into()),
+            None => self.metadata_mut().remove("namespace"),
+        };
+    }
+
+    /// The `metadata` map, made if it is missing.
+    pub fn metadata_mut(&mut self) -> &mut Map<String, Value> {
+        map_at(as_map(&mut self.0), "metadata")
+    }
+}
+
+/// The map under `key`, which replaces anything else that is there.
+pub(crate) fn map_at<'a>(parent: &'a mut Map<String, Value>, key: &str) -> &'a mut Map<String, Value> {
+    as_map(parent.entry(key).or_insert(Value::Null))
+}
+
+fn as_map(value: &mut Value) -> &mut Map<String, Value> {
+    match value {
+        Value::Object(map) => map,
+        other => {
+            *other = Value::Object(Map::new());
+            as_map(other)
+        }
+    }
+}

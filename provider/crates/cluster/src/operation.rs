@@ -1,0 +1,128 @@
+//! The deadline, cancellation and reporting that every call carries.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Error, Result};
+
+/// Stands in for a timeout so long that adding it to the clock would overflow.
+const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+
+/// Where an operation's messages go. No method may block.
+pub trait Reporter: Send + Sync {
+    /// A passing line that replaces the one before it.
+    fn status(&self, line: &str);
+    /// Something worth knowing, which stays.
+    fn notice(&self, message: &str);
+    /// Something that the user should look into, which stays.
+    fn warning(&self, message: &str);
+}
+
+struct Silent;
+
+impl Reporter for Silent {
+    fn status(&self, _: &str) {}
+    fn notice(&self, _: &str) {}
+    fn warning(&self, _: &str) {}
+}
+
+/// One piece of work on behalf of a user. Clones share everything.
+#[derive(Clone)]
+pub struct Operation {
+    timeout: Duration,
+    deadline: Instant,
+    cancel: CancellationToken,
+    reporter: Arc<dyn Reporter>,
+    said: Arc<Mutex<HashSet<String>>>,
+}
+
+impl Operation {
+    /// An operation that ends `timeout` from now, or when `cancel` fires.
+    pub fn new(timeout: Duration, cancel: CancellationToken, reporter: Arc<dyn Reporter>) -> Self {
+        Self { timeout, deadline: Instant::now() + timeout.min(FOREVER), cancel, reporter, said: Arc::default() }
+    }
+
+    /// An operation that reports to nobody and that nobody cancels.
+    pub fn silent(timeout: Duration) -> Self {
+        Self::new(timeout, CancellationToken::new(), Arc::new(Silent))
+    }
+
+    /// The same operation, ending after `timeout` at the latest.
+    pub fn within(&self, timeout: Duration) -> Self {
+        if timeout >= self.remaining() {
+            return self.clone();
+        }
+        Self { timeout, deadline: Instant::now() + timeout, ..self.clone() }
+    }
+
+    /// The same operation with a new deadline, even if the old one has passed. Cancellation still ends it.
+    pub fn renewed(&self, timeout: Duration) -> Self {
+        Self { timeout, deadline: Instant::now() + timeout.min(FOREVER), ..self.clone() }
+    }
+
+    /// A new deadline that cancellation does not cut short: for the brief writes that record a failure.
+    pub fn shielded(&self, timeout: Duration) -> Self {
+        Self { cancel: CancellationToken::new(), ..self.renewed(timeout) }
+    }
+
+    /// The time that the operation was given.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// When the operation ends.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    /// The time until the deadline.
+    pub fn remaining(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// The token that cancels this operation.
+    pub fn cancellation(&self) -> &CancellationToken {
+        &self.cancel
+    }
+
+    /// Drives `work` until it ends, the deadline passes or the operation is cancelled.
+    ///
+    /// `doing` completes the sentence "timed out while …".
+    pub async fn run<T>(&self, doing: impl std::fmt::Display, work: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Err(Error::Cancelled),
+            () = tokio::time::sleep_until(self.deadline) => {
+                Err(Error::TimedOut { after: self.timeout, doing: doing.to_string() })
+            }
+            output = work => Ok(output),
+        }
+    }
+
+    /// Shows a passing status line.
+    pub fn status(&self, line: &str) {
+        self.reporter.status(line);
+    }
+
+    /// Reports a notice, once however often it is repeated.
+    pub fn notice(&self, message: &str) {
+        if self.is_new(message) {
+            self.reporter.notice(message);
+        }
+    }
+
+    /// Reports a warning, once however often it is repeated.
+    pub fn warn(&self, message: &str) {
+        if self.is_new(message) {
+            self.reporter.warning(message);
+        }
+    }
+
+    fn is_new(&self, message: &str) -> bool {
+        self.said.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_owned())
+    }
+}

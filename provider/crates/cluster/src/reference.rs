@@ -1,0 +1,116 @@
+//! Names of objects, and patterns over them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) const CRD_GROUP: &str = "apiextensions.k8s.io";
+pub(crate) const CRD_KIND: &str = "CustomResourceDefinition";
+
+/// Where to find an object. Compare [`ObjectRef::id`]s to learn whether two references name the same one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectRef {
+    pub api_version: String,
+    pub kind: String,
+    /// Absent for a cluster-scoped object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
+/// What makes an object the same one across API versions.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId {
+    pub group: String,
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
+impl ObjectRef {
+    pub fn new(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
+        Self {
+            api_version: api_version.to_owned(),
+            kind: kind.to_owned(),
+            namespace: namespace.map(str::to_owned),
+            name: name.to_owned(),
+        }
+    }
+
+    /// The API group, which is empty for the core group.
+    pub fn group(&self) -> &str {
+        split_api_version(&self.api_version).0
+    }
+
+    pub fn id(&self) -> ObjectId {
+        ObjectId {
+            group: current_group(self.group(), &self.kind).to_owned(),
+            kind: self.kind.clone(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+        }
+    }
+
+    /// Whether the object has this group and kind.
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group() == group
+    }
+
+    /// Whether the object is a CustomResourceDefinition.
+    pub fn is_crd(&self) -> bool {
+        self.is(CRD_GROUP, CRD_KIND)
+    }
+}
+
+/// The group and the version in an `apiVersion`.
+pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+/// The group that holds a kind today. Objects made through `extensions` live on under other groups.
+pub(crate) fn current_group<'a>(group: &'a str, kind: &str) -> &'a str {
+    match (group, kind) {
+        ("extensions", "Deployment" | "DaemonSet" | "ReplicaSet") => "apps",
+        ("extensions", "Ingress" | "NetworkPolicy") => "networking.k8s.io",
+        _ => group,
+    }
+}
+
+fn write_name(f: &mut fmt::Formatter<'_>, kind: &str, namespace: Option<&str>, name: &str) -> fmt::Result {
+    match namespace {
+        Some(namespace) => write!(f, "{kind} {namespace}/{name}"),
+        None => write!(f, "{kind} {name}"),
+    }
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_name(f, &self.kind, self.namespace.as_deref(), &self.name)
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_name(f, &self.kind, self.namespace.as_deref(), &self.name)
+    }
+}
+
+/// Picks objects. An absent field matches anything.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selector {
+    pub group: Option<String>,
+    pub kind: Option<String>,
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+}
+
+impl Selector {
+    pub fn matches(&self, object: &ObjectRef) -> bool {
+        let agrees = |wanted: &Option<String>, actual: &str| wanted.as_deref().is_none_or(|wanted| wanted == actual);
+        agrees(&self.group, object.group())
+            && agrees(&self.kind, &object.kind)
+            && agrees(&self.namespace, object.namespace.as_deref().unwrap_or_default())
+            && agrees(&self.name, &object.name)
+    }
+}
