@@ -1,3 +1,23 @@
 //! Loads and renders Helm charts.
+//!
+//! A [`Chart`] is loaded once and shared. [`render`] turns it and a user's [`Values`] into [`Manifests`]; all that it
+//! needs of the world, it asks of a [`Host`].
 
+mod capabilities;
+mod chart;
+mod load;
+mod manifest;
+mod metadata;
+mod render;
 pub mod semver;
+mod stored;
+mod values;
+
+pub use capabilities::{Capabilities, KubeVersion, KubeVersionError};
+pub use chart::{Chart, File};
+pub use load::{LoadError, read_directory};
+pub use manifest::{Document, Hook, HookEvent, ManifestError, Manifests, install_rank, split_manifest, uninstall_rank};
+pub use metadata::{Dependency, Lock, Maintainer, Metadata};
+pub use render::{Host, Lookup, Offline, RenderError, RenderOptions, Rendered, crds, render};
+pub use stored::StoredChart;
+pub use values::{Values, ValuesError};

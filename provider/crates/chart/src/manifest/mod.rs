@@ -1,0 +1,111 @@
+//! Rendered text as documents: split, told apart from hooks, and sorted as Helm sorts them.
+
+mod head;
+mod hook;
+mod kinds;
+mod split;
+
+use head::Head;
+use hook::Role;
+pub use hook::{Hook, HookEvent};
+pub use kinds::{install_rank, uninstall_rank};
+pub use split::split_manifest;
+
+const SOURCE_COMMENT: &str = "# Source: ";
+
+/// One YAML document, as text. One that holds only comments has no kind.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Document {
+    /// The template it came from, such as `app/charts/db/templates/service.yaml`.
+    pub source: String,
+    pub body: String,
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+}
+
+impl Document {
+    /// Appends the document as Helm prints and stores it: a marker, its source, and its body.
+    pub fn write_to(&self, out: &mut String) {
+        out.extend(["---\n", SOURCE_COMMENT, &self.source, "\n", &self.body, "\n"]);
+    }
+
+    /// Parses the body. Null means that it holds only comments.
+    pub fn to_json(&self) -> Result<serde_json::Value, ManifestError> {
+        keelson_yaml::to_json(&self.body).map_err(|error| ManifestError::new(&self.source, &self.body, error))
+    }
+}
+
+/// A document that is not YAML, or not shaped like a Kubernetes object.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("YAML parse error on {template}: {error}\n{excerpt}")]
+pub struct ManifestError {
+    pub template: String,
+    pub error: keelson_yaml::Error,
+    /// The rendered lines around the fault. They may hold secret values.
+    pub excerpt: String,
+}
+
+impl ManifestError {
+    fn new(template: &str, body: &str, error: keelson_yaml::Error) -> Self {
+        Self { template: template.to_owned(), excerpt: error.excerpt(body), error }
+    }
+}
+
+/// The documents of a release.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Manifests {
+    pub documents: Vec<Document>,
+    pub hooks: Vec<Hook>,
+    /// One message for each document that was dropped because Helm does not know its hook event.
+    pub warnings: Vec<String>,
+}
+
+impl Manifests {
+    /// Reads any manifest, such as a stored one or a post-renderer's output, in the order in which it is written.
+    ///
+    /// A leading `# Source:` comment becomes the document's source; one without it gets `default_source`.
+    pub fn parse(text: &str, default_source: &str) -> Result<Self, ManifestError> {
+        let mut manifests = Self::default();
+        for piece in split_manifest(text) {
+            let labelled = piece.strip_prefix(SOURCE_COMMENT).map(|rest| rest.split_once('\n').unwrap_or((rest, "")));
+            let (source, body) = labelled.unwrap_or((default_source, piece));
+            manifests.add_document(source.trim_end(), body)?;
+        }
+        Ok(manifests)
+    }
+
+    /// Adds every document of one file.
+    pub fn add_file(&mut self, source: &str, text: &str) -> Result<(), ManifestError> {
+        split_manifest(text).try_for_each(|body| self.add_document(source, body))
+    }
+
+    /// Adds one document, as an object or as a hook.
+    pub fn add_document(&mut self, source: &str, body: &str) -> Result<(), ManifestError> {
+        let Head { api_version, kind, name, hook_annotations } =
+            Head::read(body).map_err(|error| ManifestError::new(source, body, error))?;
+        let document = Document { source: source.to_owned(), body: body.to_owned(), api_version, kind, name };
+        match hook::classify(document, &hook_annotations) {
+            Role::Object(document) => self.documents.push(document),
+            Role::Hook(hook) => self.hooks.push(hook),
+            Role::Dropped { document: Document { source, kind, name, .. }, event } => {
+                self.warnings.push(format!("{source}: {kind} {name} is left out: Helm has no hook event {event:?}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts documents and hooks in install order. Those of one kind keep their order.
+    pub fn sort(&mut self) {
+        let rank = |document: &Document| (install_rank(&document.kind).0, document.kind.clone());
+        self.documents.sort_by_cached_key(rank);
+        self.hooks.sort_by_cached_key(|hook| rank(&hook.document));
+    }
+
+    /// The documents, without hooks, as a release record stores them.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        self.documents.iter().for_each(|document| document.write_to(&mut text));
+        text
+    }
+}
