@@ -1,0 +1,208 @@
+//! The wire form of Construct and of the resource monitor's calls.
+
+use std::collections::BTreeMap;
+
+use super::pb::alias::{self, spec};
+use super::structs::{decode, decode_optional, encode};
+use super::{Wire, non_empty, pb};
+use crate::{
+    Alias, AliasParent, ConstructRequest, ConstructResponse, CustomTimeouts, Registered, Registration, ResourceOptions,
+    Result, Urn,
+};
+
+/// Two messages carry the same options under the same names, but for the one given here.
+macro_rules! with_options {
+    ($message:ident { $($fields:tt)* }, $options:expr, $input_dependencies:ident) => {{
+        let options = $options;
+        pb::$message {
+            parent: options.parent.unwrap_or_default().into(),
+            dependencies: convert(options.dependencies),
+            $input_dependencies: encode_dependencies(options.input_dependencies),
+            providers: options.providers,
+            protect: options.protect,
+            retain_on_delete: options.retain_on_delete,
+            deleted_with: options.deleted_with.unwrap_or_default().into(),
+            ignore_changes: options.ignore_changes,
+            replace_on_changes: options.replace_on_changes,
+            custom_timeouts: encode_timeouts(options.custom_timeouts),
+            aliases: options.aliases.into_iter().map(encode_alias).collect(),
+            $($fields)*
+        }
+    }};
+}
+
+macro_rules! options_of {
+    ($message:ident, $input_dependencies:ident) => {
+        ResourceOptions {
+            parent: non_empty($message.parent),
+            dependencies: convert($message.dependencies),
+            input_dependencies: decode_dependencies($message.$input_dependencies),
+            providers: $message.providers,
+            protect: $message.protect,
+            retain_on_delete: $message.retain_on_delete,
+            deleted_with: non_empty($message.deleted_with),
+            ignore_changes: $message.ignore_changes,
+            replace_on_changes: $message.replace_on_changes,
+            custom_timeouts: decode_timeouts($message.custom_timeouts),
+            aliases: $message.aliases.into_iter().filter_map(decode_alias).collect(),
+        }
+    };
+}
+
+impl Wire for ConstructRequest {
+    type Message = pb::ConstructRequest;
+
+    fn encode(self) -> pb::ConstructRequest {
+        with_options!(
+            ConstructRequest {
+                project: self.project,
+                stack: self.stack,
+                config: self.config,
+                dry_run: self.preview,
+                monitor_endpoint: self.monitor_address,
+                r#type: self.type_token,
+                name: self.name,
+                inputs: encode(&self.inputs),
+            },
+            self.options,
+            input_dependencies
+        )
+    }
+
+    fn decode(message: pb::ConstructRequest) -> Result<Self> {
+        Ok(ConstructRequest {
+            project: message.project,
+            stack: message.stack,
+            config: message.config,
+            preview: message.dry_run,
+            monitor_address: message.monitor_endpoint,
+            type_token: message.r#type,
+            name: message.name,
+            inputs: decode(&message.inputs)?,
+            options: options_of!(message, input_dependencies),
+        })
+    }
+}
+
+impl Wire for ConstructResponse {
+    type Message = pb::ConstructResponse;
+
+    fn encode(self) -> pb::ConstructResponse {
+        pb::ConstructResponse {
+            urn: self.urn.into(),
+            state: Some(encode(&self.outputs)),
+            state_dependencies: encode_dependencies(self.output_dependencies),
+        }
+    }
+
+    fn decode(message: pb::ConstructResponse) -> Result<Self> {
+        Ok(ConstructResponse {
+            urn: message.urn.into(),
+            outputs: decode_optional(message.state)?,
+            output_dependencies: decode_dependencies(message.state_dependencies),
+        })
+    }
+}
+
+impl Wire for Registration {
+    type Message = pb::RegisterResourceRequest;
+
+    fn encode(self) -> pb::RegisterResourceRequest {
+        with_options!(
+            RegisterResourceRequest {
+                r#type: self.type_token,
+                name: self.name,
+                custom: self.custom,
+                object: encode(&self.inputs),
+                provider: self.provider.unwrap_or_default(),
+                version: self.version,
+                plugin_download_url: self.plugin_download_url,
+                accept_secrets: true,
+                alias_specs: true,
+                supports_partial_values: true,
+                supports_result_reporting: true,
+            },
+            self.options,
+            property_dependencies
+        )
+    }
+
+    fn decode(message: pb::RegisterResourceRequest) -> Result<Self> {
+        Ok(Registration {
+            type_token: message.r#type,
+            name: message.name,
+            custom: message.custom,
+            inputs: decode(&message.object)?,
+            options: options_of!(message, property_dependencies),
+            provider: non_empty(message.provider),
+            version: message.version,
+            plugin_download_url: message.plugin_download_url,
+        })
+    }
+}
+
+impl Wire for Registered {
+    type Message = pb::RegisterResourceResponse;
+
+    fn encode(self) -> pb::RegisterResourceResponse {
+        let result = if self.failed { pb::Result::Fail } else { pb::Result::Success }.into();
+        pb::RegisterResourceResponse { urn: self.urn.into(), id: self.id, object: encode(&self.outputs), result }
+    }
+
+    fn decode(message: pb::RegisterResourceResponse) -> Result<Self> {
+        let failed = message.result != i32::from(pb::Result::Success);
+        Ok(Registered { urn: message.urn.into(), id: message.id, outputs: decode(&message.object)?, failed })
+    }
+}
+
+fn convert<A, B: From<A>>(items: Vec<A>) -> Vec<B> {
+    items.into_iter().map(B::from).collect()
+}
+
+fn encode_dependencies(by_property: BTreeMap<String, Vec<Urn>>) -> BTreeMap<String, pb::PropertyDependencies> {
+    by_property.into_iter().map(|(key, urns)| (key, pb::PropertyDependencies { urns: convert(urns) })).collect()
+}
+
+fn decode_dependencies(by_property: BTreeMap<String, pb::PropertyDependencies>) -> BTreeMap<String, Vec<Urn>> {
+    by_property.into_iter().map(|(key, dependencies)| (key, convert(dependencies.urns))).collect()
+}
+
+fn encode_timeouts(timeouts: CustomTimeouts) -> Option<pb::CustomTimeouts> {
+    let any_set = timeouts != CustomTimeouts::default();
+    let CustomTimeouts { create, update, delete } = timeouts;
+    any_set.then_some(pb::CustomTimeouts { create, update, delete })
+}
+
+fn decode_timeouts(timeouts: Option<pb::CustomTimeouts>) -> CustomTimeouts {
+    let pb::CustomTimeouts { create, update, delete } = timeouts.unwrap_or_default();
+    CustomTimeouts { create, update, delete }
+}
+
+fn encode_alias(alias: Alias) -> pb::Alias {
+    let alias = match alias {
+        Alias::Urn(urn) => alias::Alias::Urn(urn.into()),
+        Alias::Spec { name, type_token, stack, project, parent } => {
+            let parent = match parent {
+                AliasParent::Same => None,
+                AliasParent::None => Some(spec::Parent::NoParent(true)),
+                AliasParent::Urn(urn) => Some(spec::Parent::ParentUrn(urn.into())),
+            };
+            alias::Alias::Spec(alias::Spec { name, r#type: type_token, stack, project, parent })
+        }
+    };
+    pb::Alias { alias: Some(alias) }
+}
+
+fn decode_alias(alias: pb::Alias) -> Option<Alias> {
+    Some(match alias.alias? {
+        alias::Alias::Urn(urn) => Alias::Urn(urn.into()),
+        alias::Alias::Spec(alias::Spec { name, r#type, stack, project, parent }) => {
+            let parent = match parent {
+                Some(spec::Parent::NoParent(true)) => AliasParent::None,
+                Some(spec::Parent::ParentUrn(urn)) if !urn.is_empty() => AliasParent::Urn(urn.into()),
+                _ => AliasParent::Same,
+            };
+            Alias::Spec { name, type_token: r#type, stack, project, parent }
+        }
+    })
+}
