@@ -1,1 +1,25 @@
 //! A real Kubernetes control plane on loopback, and the programs that tests need.
+//!
+//! etcd, the API server and the controllers of a [`Sandbox`] are the real ones. Only the kubelet and the cloud are
+//! simulated, and a test tells them what to do with a [script](simulator::script).
+
+mod access;
+mod api;
+mod authority;
+mod background;
+mod control_plane;
+mod process_group;
+pub mod proxy;
+mod sandbox;
+mod server;
+pub mod simulator;
+pub mod toolchain;
+mod waiting;
+
+pub use access::{Access, Credential};
+pub use api::{Api, ApiError};
+pub use authority::{Authority, Identity};
+pub use background::block_on;
+pub use process_group::ProcessGroup;
+pub use sandbox::{KUBERNETES_VERSION, SANDBOX_VARIABLE, Sandbox};
+pub use waiting::{PATIENCE, eventually};

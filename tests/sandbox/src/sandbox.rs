@@ -1,0 +1,112 @@
+//! A running cluster, and its users.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use crate::control_plane::ControlPlane;
+use crate::proxy::Proxy;
+use crate::simulator::Simulator;
+use crate::{Access, Api, Authority, Credential, background};
+
+/// The version of the API server.
+pub const KUBERNETES_VERSION: &str = "1.34.3";
+
+/// The environment variable that names the directory of a running sandbox, for [`Sandbox::shared`].
+pub const SANDBOX_VARIABLE: &str = "KEELSON_SANDBOX";
+
+const DESCRIPTION: &str = "sandbox.json";
+
+/// A cluster on loopback. One that this process started ends when it is dropped, or when the process ends in any way.
+#[derive(Debug)]
+pub struct Sandbox {
+    directory: PathBuf,
+    admin: Access,
+    authority: Authority,
+    api: Api,
+    _running: Option<(Simulator, ControlPlane)>,
+}
+
+impl Sandbox {
+    /// Starts a new cluster, which takes some seconds of CPU.
+    pub async fn start() -> Result<Self> {
+        let authority = Authority::new()?;
+        let plane = ControlPlane::start(&authority).await?;
+        let (directory, admin) = (plane.directory().to_owned(), plane.admin.clone());
+        let api = Api::new(&admin)?;
+        let simulator = Simulator::start(api.clone(), &authority).await?;
+        fs::write(directory.join(DESCRIPTION), serde_json::to_vec(&(&admin, &authority))?)?;
+        Ok(Self { directory, admin, authority, api, _running: Some((simulator, plane)) })
+    }
+
+    /// Uses a cluster that another process runs, given its [`directory`](Self::directory).
+    pub fn attach(directory: &Path) -> Result<Self> {
+        let description = fs::read(directory.join(DESCRIPTION))
+            .with_context(|| format!("no sandbox runs in {}: unset {SANDBOX_VARIABLE}", directory.display()))?;
+        let (admin, authority) = serde_json::from_slice(&description)?;
+        Ok(Self { directory: directory.to_owned(), api: Api::new(&admin)?, admin, authority, _running: None })
+    }
+
+    /// The cluster that tests share: the one that [`SANDBOX_VARIABLE`] names, or else one for this process.
+    ///
+    /// # Panics
+    /// If there is none to be had.
+    pub fn shared() -> &'static Self {
+        static SHARED: OnceLock<Result<Sandbox>> = OnceLock::new();
+        let shared =
+            SHARED.get_or_init(|| match std::env::var_os(SANDBOX_VARIABLE).filter(|value| !value.is_empty()) {
+                Some(directory) => Self::attach(Path::new(&directory)),
+                None => background::block_on(Self::start()),
+            });
+        shared.as_ref().unwrap_or_else(|error| panic!("there is no sandbox: {error:#}"))
+    }
+
+    /// Holds the programs' logs, and the administrator's `kubeconfig`.
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    /// The administrator, who has a token.
+    pub fn admin(&self) -> &Access {
+        &self.admin
+    }
+
+    /// The administrator's client.
+    pub fn api(&self) -> &Api {
+        &self.api
+    }
+
+    /// Signs the API server's certificate and those of its clients.
+    pub fn authority(&self) -> &Authority {
+        &self.authority
+    }
+
+    /// Starts a proxy in front of the API server.
+    pub fn proxy(&self) -> Result<Proxy> {
+        Proxy::start(&self.admin, &self.authority)
+    }
+
+    /// A user with a client certificate, and no rights but the group's. `system:masters` may do everything.
+    pub fn certificate_user(&self, name: &str, group: Option<&str>) -> Result<Access> {
+        Ok(Access { credential: Credential::Certificate(self.authority.client(name, group)?), ..self.admin.clone() })
+    }
+
+    /// A new service account with a token, which may do what the ClusterRole `role` allows, in its namespace only.
+    pub async fn namespace_user(&self, namespace: &str, name: &str, role: &str) -> Result<Access> {
+        let accounts = format!("/api/v1/namespaces/{namespace}/serviceaccounts");
+        self.api.create(&accounts, &json!({"metadata": {"name": name}})).await?;
+        let binding = json!({
+            "metadata": {"name": name},
+            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role},
+            "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": namespace}],
+        });
+        let bindings = format!("/apis/rbac.authorization.k8s.io/v1/namespaces/{namespace}/rolebindings");
+        self.api.create(&bindings, &binding).await?;
+        let issued = self.api.create(&format!("{accounts}/{name}/token"), &json!({"spec": {}})).await?;
+        let token = issued["status"]["token"].as_str().context("the server issued no token")?;
+        Ok(Access { credential: Credential::Token(token.to_owned()), ..self.admin.clone() })
+    }
+}

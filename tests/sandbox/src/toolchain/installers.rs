@@ -1,0 +1,65 @@
+//! One installer per package registry. Each names its cache entry after the first package.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::{Tool, cache_directory, cached, on_path, run};
+
+/// A prefix with these conda-forge packages, such as `oras=1.2.3`. Their programs are in `bin`.
+pub fn conda_packages(specs: &[&str]) -> Result<PathBuf> {
+    cached(first(specs)?, specs, |prefix| {
+        let python = || on_path("python3").context("python3 is not on PATH: install Python 3.10 or later");
+        let rattler = virtual_environment(python, &["py-rattler==0.30.0"])?;
+        let mut install = Command::new(rattler.join("bin/python"));
+        install.args(["-c", include_str!("conda.py")]).arg(prefix).arg(cache_directory()?.join("conda-downloads"));
+        run(install.args(specs)).map(drop)
+    })
+}
+
+/// A virtual environment with these PyPI packages, such as `ruff==0.17.8`. It is shared: install nothing more into it.
+pub fn python_environment(requirements: &[&str]) -> Result<PathBuf> {
+    virtual_environment(|| Tool::Python.path(), requirements)
+}
+
+fn virtual_environment(python: impl FnOnce() -> Result<PathBuf>, requirements: &[&str]) -> Result<PathBuf> {
+    cached(first(requirements)?, requirements, |directory| {
+        run(Command::new(python()?).args(["-m", "venv"]).arg(directory))
+            .context("cannot make a virtual environment (Debian and Ubuntu need the package python3-venv)")?;
+        run(Command::new(directory.join("bin/python")).args(["-m", "pip", "install", "--quiet"]).args(requirements))
+            .map(drop)
+    })
+}
+
+/// A `node_modules` directory with these npm packages, such as `typescript@5.9.3`. It is shared, and to be linked to.
+pub fn node_packages(packages: &[&str]) -> Result<PathBuf> {
+    let project = cached(first(packages)?, packages, |directory| {
+        fs::write(directory.join("package.json"), r#"{"private": true}"#)?;
+        let install = ["install", "--no-audit", "--no-fund", "--ignore-scripts"];
+        run(Tool::Npm.command()?.args(install).args(packages).current_dir(directory)).map(drop)
+    })?;
+    Ok(project.join("node_modules"))
+}
+
+/// The program built from a Go package at a version, with these linker flags.
+pub fn go_tool(package: &str, version: &str, linker_flags: &str) -> Result<PathBuf> {
+    let program = package.rsplit('/').next().unwrap_or(package);
+    let directory = cached(&format!("{program} {version}"), (package, linker_flags), |module| {
+        // The `go` line makes an older Go fetch the toolchain that Pulumi needs.
+        fs::write(module.join("go.mod"), "module tool\n\ngo 1.26.6\n")?;
+        go(module, &["get", "-tool", &format!("{package}@{version}")])?;
+        go(module, &["build", "-o", program, "-ldflags", linker_flags, package])
+    })?;
+    Ok(directory.join(program))
+}
+
+fn go(module: &Path, arguments: &[&str]) -> Result<()> {
+    run(Tool::Go.command()?.args(arguments).env("GOTOOLCHAIN", "auto").env("GOWORK", "off").current_dir(module))
+        .map(drop)
+}
+
+fn first<'a>(packages: &[&'a str]) -> Result<&'a str> {
+    packages.first().copied().context("no package to install")
+}
