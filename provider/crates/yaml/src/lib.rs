@@ -8,20 +8,22 @@ mod build;
 mod documents;
 mod emit;
 mod error;
+mod parser;
 mod reader;
 mod scalar;
 mod text;
+mod time;
 
 pub use build::{Build, load, to_json};
 pub use documents::{Document, documents};
-pub use emit::{Dialect, Emitter, Unwritable, compare_keys, from_json};
+pub use emit::{Dialect, Emitter, Unwritable, compare_keys, from_json, sort_by_key};
 pub use error::Error;
 pub use reader::{Node, Reader};
 pub use scalar::Scalar;
-pub use text::decode_text;
+pub use text::{decode_text, from_go_string};
 
 /// How deeply lists and maps may nest in one document.
-pub const MAX_DEPTH: usize = 500;
+pub const MAX_DEPTH: usize = 1000;
 
 /// How many nodes the aliases of one document may expand to.
 pub const MAX_ALIAS_NODES: usize = 1_000_000;
