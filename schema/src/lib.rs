@@ -14,6 +14,7 @@ mod config;
 mod file;
 mod functions;
 mod install;
+pub mod pulumi;
 mod release;
 pub mod retired;
 mod source;

@@ -1,0 +1,135 @@
+//! The Pulumi package schema: which types make up which resources and functions.
+
+mod convert;
+
+use schemars::JsonSchema;
+use serde_json::{Map, Value, json};
+
+use crate::retired::{self, Retired};
+use crate::*;
+pub use convert::Unsupported;
+use convert::{Converter, Fields};
+
+/// The version of the plugin and of both SDKs.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Where Pulumi downloads the plugin from, such as `github://api.github.com/OWNER/REPOSITORY`.
+/// Without it, users install the plugin themselves. Run `cargo xtask generate` after changing it.
+pub const DOWNLOAD_URL: Option<&str> = None;
+
+/// The committed result of [`generate`].
+pub const SCHEMA_JSON: &str = include_str!("../../schema.json");
+
+/// The types of pulumi-kubernetes whose state each of ours takes over.
+const RELEASE_ALIASES: &[&str] = &["kubernetes:helm.sh/v3:Release"];
+const CHART_ALIASES: &[&str] = &["kubernetes:helm.sh/v4:Chart", "kubernetes:helm.sh/v3:Chart"];
+const MANIFEST_ALIASES: &[&str] = &[
+    "kubernetes:yaml/v2:ConfigFile",
+    "kubernetes:yaml/v2:ConfigGroup",
+    "kubernetes:yaml:ConfigFile",
+    "kubernetes:yaml:ConfigGroup",
+];
+
+const KUBERNETES_PROVIDER_ADVICE: &str = "Pulumi would ignore it and use the default cluster. Make a `keelson.Provider` \
+    with the same kubeconfig and context, and pass it as `provider`, or among the `providers` of the parent";
+const TRANSFORMATIONS_ADVICE: &str =
+    "it cannot reach the children. Use the `patches` input, or the `transforms` option";
+
+/// The text of `schema.json`.
+pub fn generate() -> Result<String, Unsupported> {
+    let mut converter = Converter::default();
+    let config = converter.fields::<ProviderConfig>()?;
+    let resources = resources(&mut converter)?;
+    let functions = json!({
+        token::TEMPLATE: function::<TemplateArgs, TemplateResult>(&mut converter)?,
+        token::GET_CHART: function::<GetChartArgs, GetChartResult>(&mut converter)?,
+        token::GET_RELEASE: function::<GetReleaseArgs, GetReleaseResult>(&mut converter)?,
+    });
+    let mut schema = json!({
+        "name": token::PACKAGE,
+        "displayName": "Keelson",
+        "version": VERSION,
+        "description": "A Pulumi provider for Helm charts.",
+        "keywords": ["pulumi", "helm", "kubernetes", "category/infrastructure", "kind/native"],
+        "license": env!("CARGO_PKG_LICENSE"),
+        "config": {"variables": config.properties},
+        "provider": {
+            "description": config.description,
+            "inputProperties": config.properties,
+            "language": {"sdk-gen": {"retired": advice(retired::PROVIDER_CONFIG, &config)}},
+        },
+        "resources": resources,
+        "functions": functions,
+        "types": converter.into_types()?,
+        "language": {
+            "nodejs": {"packageName": "pulumi-keelson"},
+            "python": {"packageName": "pulumi_keelson"},
+            "sdk-gen": {"foreignProviders": {"kubernetes": KUBERNETES_PROVIDER_ADVICE}},
+        },
+    });
+    if let Some(url) = DOWNLOAD_URL {
+        schema["pluginDownloadURL"] = url.into();
+    }
+    schema.sort_all_objects();
+    Ok(format!("{schema:#}\n"))
+}
+
+fn resources(converter: &mut Converter) -> Result<Value, Unsupported> {
+    Ok(json!({
+        token::RELEASE: release(converter)?,
+        token::CHART: component::<ChartInputs, ChartOutputs>(converter, CHART_ALIASES)?,
+        token::MANIFEST: component::<ManifestInputs, ManifestOutputs>(converter, MANIFEST_ALIASES)?,
+    }))
+}
+
+/// A Release repeats its inputs among its outputs, with `name` and `namespace` filled in.
+fn release(converter: &mut Converter) -> Result<Value, Unsupported> {
+    let mut inputs = converter.fields::<ReleaseInputs>()?;
+    let mut outputs = converter.fields::<ReleaseOutputs>()?;
+    outputs.properties.extend(inputs.properties.clone());
+    outputs.required.extend(inputs.required.iter().cloned());
+    for identity in ["name", "namespace"] {
+        outputs.required.push(identity.to_owned());
+        inputs.properties[identity]["willReplaceOnChanges"] = true.into();
+    }
+    Ok(movable(inputs, outputs, RELEASE_ALIASES))
+}
+
+fn component<I: JsonSchema, O: JsonSchema>(converter: &mut Converter, aliases: &[&str]) -> Result<Value, Unsupported> {
+    let mut component = movable(converter.fields::<I>()?, converter.fields::<O>()?, aliases);
+    component["isComponent"] = true.into();
+    component["language"]["sdk-gen"]["refuseTransformations"] = TRANSFORMATIONS_ADVICE.into();
+    Ok(component)
+}
+
+/// A resource that users move to from pulumi-kubernetes.
+fn movable(inputs: Fields, outputs: Fields, aliases: &[&str]) -> Value {
+    let retired = advice(retired::RESOURCE_INPUTS, &inputs);
+    let mut resource = resource(inputs, outputs);
+    resource["aliases"] = aliases.iter().map(|token| json!({"type": token})).collect();
+    resource["language"] = json!({"sdk-gen": {"retired": retired}});
+    resource
+}
+
+fn resource(inputs: Fields, outputs: Fields) -> Value {
+    json!({
+        "type": "object",
+        "description": inputs.description,
+        "inputProperties": inputs.properties,
+        "requiredInputs": inputs.required,
+        "properties": outputs.properties,
+        "required": outputs.required,
+    })
+}
+
+fn function<I: JsonSchema, O: JsonSchema>(converter: &mut Converter) -> Result<Value, Unsupported> {
+    let (mut inputs, outputs) = (converter.fields::<I>()?, converter.fields::<O>()?);
+    let description = std::mem::take(&mut inputs.description);
+    Ok(json!({"description": description, "inputs": inputs.into_object(), "outputs": outputs.into_object()}))
+}
+
+/// The advice on those of `retired` that are not among `inputs`.
+fn advice(retired: &[Retired], inputs: &Fields) -> Map<String, Value> {
+    let absent = retired.iter().filter(|(name, _)| !inputs.properties.contains_key(*name));
+    absent.map(|&(name, advice)| (name.to_owned(), advice.into())).collect()
+}
