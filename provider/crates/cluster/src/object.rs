@@ -30,10 +30,11 @@ impl Object {
         let mut pending = vec![document];
         while let Some(mut value) = pending.pop() {
             let is_list = value["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
+            let is_empty = value.is_null() || value["kind"] == "List" || value.as_object().is_some_and(Map::is_empty);
             match value.get_mut("items").filter(|_| is_list) {
                 Some(Value::Array(items)) => pending.extend(items.drain(..).rev()),
                 Some(Value::Null) => {}
-                _ if value.is_null() || value["kind"] == "List" || value.as_object().is_some_and(Map::is_empty) => {}
+                _ if is_empty => {}
                 _ => objects.push(Self(value).checked(origin)?),
             }
         }

@@ -1,0 +1,82 @@
+//! All that precedes a revision's first write.
+
+use std::collections::HashSet;
+
+use keelson_cluster::{CrdFile, ObjectId, ObjectRef, Operation, Survey, Unserved};
+
+use super::{Change, Failure, Kind};
+use crate::objects::Transition;
+use crate::{Draft, Error, Options, Record, Release, Result, Turn, blocking};
+
+/// A revision that is ready to be made, and what has been done of it.
+pub(super) struct Prepared {
+    pub kind: Kind,
+    pub record: Record,
+    /// The records of the revisions in effect.
+    pub earlier: Vec<Record>,
+    pub transition: Transition,
+    pub survey: Survey,
+    pub crds: Vec<CrdFile>,
+    /// The objects that were someone else's. Undoing the revision never deletes them.
+    pub adopted: HashSet<ObjectId>,
+    /// The objects that the revision has created so far.
+    pub created: Vec<ObjectRef>,
+}
+
+impl Prepared {
+    pub fn new(kind: Kind, mut record: Record, earlier: Vec<Record>, transition: Transition) -> Self {
+        record.leftovers.clone_from(&transition.dropped);
+        let (survey, crds, adopted, created) = Default::default();
+        Self { kind, record, earlier, transition, survey, crds, adopted, created }
+    }
+
+    /// A failure after the record was stored.
+    pub fn failure(&self, error: Error) -> Box<Failure> {
+        Box::new(Failure { error, aftermath: None, written: Some(self.record.clone()) })
+    }
+}
+
+impl Release {
+    pub(super) async fn prepare(&self, turn: &Turn, change: Change, options: &Options) -> Result<Prepared> {
+        let op = &turn.op;
+        let earlier = self.read_in_effect(op, &turn.history).await?;
+        let (kind, record) = self.next_record(op, turn, change.draft, &earlier).await?;
+        let transition = self.transition(op, &record.content, &earlier, Unserved::Refuse).await?;
+
+        let survey = self.cluster.survey(op, &transition.wanted, &options.apply).await?;
+        let conflicts = transition
+            .wanted
+            .iter()
+            .filter_map(|object| transition.conflict(&self.id, object.reference(), survey.live(object.reference())?));
+        let adopted = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;
+        self.cluster.check_immutable(op, &transition.wanted, &survey, &options.apply).await?;
+
+        let adopted = adopted.iter().map(|conflict| conflict.object.id()).collect();
+        Ok(Prepared { survey, crds: change.crds, adopted, ..Prepared::new(kind, record, earlier, transition) })
+    }
+
+    /// The record of the next revision: the draft's, or a copy of the one that is deployed.
+    pub(crate) async fn next_record(
+        &self,
+        op: &Operation,
+        turn: &Turn,
+        draft: Option<Draft>,
+        earlier: &[Record],
+    ) -> Result<(Kind, Record)> {
+        let base = turn.history.base().and_then(|base| earlier.iter().find(|record| record.revision == base.number));
+        let (release, revision) = (self.id.clone(), turn.revision());
+        let Some(draft) = draft else {
+            return Ok((Kind::Repair, base.ok_or(Error::Raced(release))?.clone().renewed(revision)));
+        };
+        let mut record = blocking(move || Ok(Record::new(&release, revision, draft)?)).await?;
+        if let Some(largest) = &record.content.trimmed {
+            op.notice(&format!(
+                "the chart's own files, of which {largest} is the largest, are left out of the release's record, \
+                 which must fit in 1 MiB. Nothing reads them there; `.helmignore` keeps files out of a chart"
+            ));
+        }
+        let Some(base) = base else { return Ok((Kind::Install, record)) };
+        record.info.first_deployed.clone_from(&base.info.first_deployed);
+        Ok((Kind::Upgrade, record))
+    }
+}

@@ -1,0 +1,158 @@
+//! Runs a chart's hooks as Helm does: one at a time, by weight, each to its end.
+
+use std::time::Duration;
+
+use keelson_chart::HookEvent;
+use keelson_cluster::{
+    ApplyOptions, Cluster, DeleteOptions, Desired, Error, Goal, Object, ObjectRef, Operation, Survey, Unserved,
+    WaitOptions, WaitTarget,
+};
+
+use crate::{Hook, MANAGER};
+
+const BEFORE_CREATION: &str = "before-hook-creation";
+const SUCCEEDED: &str = "hook-succeeded";
+const FAILED: &str = "hook-failed";
+
+/// The time for tidying up after a failure, which may itself have been the timeout.
+const TIDY_TIME: Duration = Duration::from_secs(15);
+
+/// A hook that failed.
+#[derive(Debug, thiserror::Error)]
+#[error("the {event} hook {hook} failed: {cause}")]
+pub struct HookError {
+    pub event: HookEvent,
+    /// Its kind and name.
+    pub hook: String,
+    pub cause: Error,
+}
+
+/// Runs hooks in one namespace. It reads and writes no record.
+pub struct HookRunner<'a> {
+    pub cluster: &'a Cluster,
+    pub op: &'a Operation,
+    /// For the hooks that name none.
+    pub namespace: &'a str,
+    /// How long a hook's pod may crash, or fail to pull its image, before the hook fails.
+    pub grace: Duration,
+}
+
+impl HookRunner<'_> {
+    /// The hooks that would run at `event`, in order, each as `pre-install Job migrate`.
+    pub fn describe(hooks: &[Hook], event: HookEvent) -> Vec<String> {
+        Self::order(hooks, event).into_iter().map(|index| format!("{event} {}", hooks[index])).collect()
+    }
+
+    /// The positions of the hooks that run at `event`, in their order: by weight, then name, then as given.
+    fn order(hooks: &[Hook], event: HookEvent) -> Vec<usize> {
+        let mut due: Vec<_> = (0..hooks.len()).filter(|&index| hooks[index].runs_at(event)).collect();
+        due.sort_by_key(|&index| (hooks[index].weight, &hooks[index].name));
+        due
+    }
+
+    /// Runs the hooks of one event, obeys their delete policies, and notes each outcome in `hooks`.
+    /// It stops at the first that fails.
+    pub async fn run(&self, hooks: &mut [Hook], event: HookEvent) -> Result<(), HookError> {
+        let mut passed = Vec::new();
+        for index in Self::order(hooks, event) {
+            let hook = &mut hooks[index];
+            self.op.status(&format!("running the {event} hook {hook}"));
+            hook.note_start();
+            let mut made = Vec::new();
+            let outcome = self.execute(hook, &mut made).await;
+            hook.note_end(outcome.is_ok());
+            let policy = if outcome.is_ok() { SUCCEEDED } else { FAILED };
+            if has(&hook.output_log_policies, policy) {
+                self.show_logs(&made).await;
+            }
+            if has(&hook.delete_policies, policy) {
+                passed.push((hook.to_string(), made));
+            }
+            if let Err(cause) = outcome {
+                if !cause.is_cancelled() {
+                    self.tidy_after_failure(passed, event).await;
+                }
+                return Err(HookError { event, hook: hook.to_string(), cause });
+            }
+        }
+        self.tidy(self.op, passed, event).await
+    }
+
+    async fn execute(&self, hook: &Hook, made: &mut Vec<ObjectRef>) -> Result<(), Error> {
+        // A record stores a document without the newline that ends its last line.
+        let text = format!("{}\n", hook.manifest.strip_suffix('\n').unwrap_or(&hook.manifest));
+        let parsed = Object::parse_all(&hook.path, &text).map(|object| object.map(Desired::new));
+        let mut objects = parsed.collect::<Result<Vec<_>, _>>()?;
+        self.cluster.resolve(self.op, &mut objects, self.namespace, Unserved::Refuse).await?;
+        let (unnamed, named): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(|object| object.reference().name.is_empty());
+
+        // A Job or Pod that is left from an earlier run would not run again, whatever the policy says.
+        let replace = hook.delete_policies.is_empty() || has(&hook.delete_policies, BEFORE_CREATION);
+        let stale = named.iter().map(Desired::reference).filter(|object| replace || runs_pods(object));
+        self.delete(self.op, stale).await?;
+
+        made.extend(named.iter().map(|object| object.reference().clone()));
+        let applied = self.cluster.apply(self.op, &named, &Survey::default(), &ApplyOptions::new(MANAGER)).await;
+        let mut targets: Vec<_> = applied.map_err(|failure| failure.error)?.iter().map(WaitTarget::from).collect();
+        for object in unnamed {
+            let created = self.cluster.create(self.op, &object.object(), MANAGER).await?;
+            let reference = ObjectRef { name: created.name().to_owned(), ..object.reference().clone() };
+            made.push(reference.clone());
+            targets.push(WaitTarget { reference, uid: created.uid().map(str::to_owned), live: None });
+        }
+
+        targets.retain(|target| runs_pods(&target.reference));
+        if !targets.is_empty() {
+            let options = WaitOptions { goal: Goal::Finished, grace: self.grace, ..WaitOptions::default() };
+            self.cluster.wait(self.op, &targets, &options).await?;
+            // It may have installed APIs.
+            self.cluster.forget_discovery();
+        }
+        Ok(())
+    }
+
+    async fn show_logs(&self, objects: &[ObjectRef]) {
+        for object in objects.iter().filter(|object| runs_pods(object)) {
+            let logs = self.cluster.logs(&self.op.renewed(TIDY_TIME), object).await;
+            if !logs.is_empty() {
+                self.op.notice(&format!("the hook {object} logged:\n{logs}"));
+            }
+        }
+    }
+
+    async fn tidy(
+        &self,
+        op: &Operation,
+        done: Vec<(String, Vec<ObjectRef>)>,
+        event: HookEvent,
+    ) -> Result<(), HookError> {
+        for (hook, objects) in done.into_iter().rev() {
+            self.delete(op, objects.iter()).await.map_err(|cause| HookError { event, hook, cause })?;
+        }
+        Ok(())
+    }
+
+    async fn tidy_after_failure(&self, done: Vec<(String, Vec<ObjectRef>)>, event: HookEvent) {
+        if let Err(error) = self.tidy(&self.op.renewed(TIDY_TIME), done, event).await {
+            self.op.warn(&format!("the hook {} was not deleted: {}", error.hook, error.cause));
+        }
+    }
+
+    /// Deletes all but CRDs, whose instances would go with them.
+    async fn delete(&self, op: &Operation, objects: impl Iterator<Item = &ObjectRef>) -> Result<(), Error> {
+        let objects: Vec<_> = objects.filter(|object| !object.is_crd()).cloned().collect();
+        if !objects.is_empty() {
+            self.cluster.delete(op, &objects, &DeleteOptions { wait: true, ..DeleteOptions::default() }).await?;
+        }
+        Ok(())
+    }
+}
+
+fn has(policies: &[String], policy: &str) -> bool {
+    policies.iter().any(|listed| listed == policy)
+}
+
+fn runs_pods(object: &ObjectRef) -> bool {
+    object.is("batch", "Job") || object.is("", "Pod")
+}
