@@ -17,7 +17,7 @@ pub struct File {
 }
 
 /// A chart with its subcharts. It never changes, so one can serve any number of renders at once.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Chart {
     pub(crate) metadata: Metadata,
     pub(crate) lock: Option<Lock>,

@@ -1,0 +1,98 @@
+//! A chart's archive at an HTTP URL.
+
+use std::future::ready;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use keelson_chart::Chart;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::cache::Record;
+use crate::digest::Digest;
+use crate::http::{Call, MAX_DOCUMENT, MAX_DOWNLOAD, Validators, address};
+use crate::package::{Fetcher, Package, Pin};
+use crate::{Access, Error, Event};
+
+/// What a URL held when it was last asked.
+#[derive(Serialize, Deserialize)]
+struct Seen {
+    pin: Pin,
+    validators: Validators,
+}
+
+impl Record for Seen {
+    const DIRECTORY: &str = "urls";
+}
+
+/// A URL that ends in `NAME-VERSION.tgz` is as good as an exact version. Any other is revalidated.
+pub(crate) async fn fetch(fetcher: &Fetcher<'_>, url: &Url, access: &Access) -> Result<Arc<Chart>, Error> {
+    let sources = fetcher.sources;
+    let mut call = Call::get(url, access, MAX_DOWNLOAD);
+    let mut cached = None;
+    if let Some(seen) = sources.cache.record::<Seen>(url.as_str()).await
+        && let Some(chart) = fetcher.cached(&seen.pin).await
+    {
+        let packaged_as = format!("{}-{}.tgz", chart.metadata().name, chart.metadata().version);
+        if address::file_name(url) == packaged_as && !sources.settings.revalidate_pinned {
+            return Ok(chart);
+        }
+        call.headers = seen.validators.conditions();
+        cached = Some(chart);
+    }
+    announce(fetcher, url);
+    let response = sources.http.fetch(call, fetcher.progress).await?;
+    if let Some(chart) = cached.filter(|_| response.is_unchanged()) {
+        return Ok(chart);
+    }
+    let digest = Digest::of(&response.body);
+    let Package { chart, pin } = finish(fetcher, url, access, digest, ready(Ok(response.body))).await?;
+    sources.cache.put_record(url.as_str(), &Seen { pin, validators: Validators::of(&response.headers) }).await;
+    Ok(chart)
+}
+
+/// Gets an archive that an index lists, with its digest if the index gives one.
+pub(crate) async fn fetch_listed(
+    fetcher: &Fetcher<'_>,
+    url: &Url,
+    access: &Access,
+    digest: Option<Digest>,
+) -> Result<Package, Error> {
+    let download = async {
+        announce(fetcher, url);
+        Ok(fetcher.sources.http.fetch(Call::get(url, access, MAX_DOWNLOAD), fetcher.progress).await?.body)
+    };
+    match digest {
+        Some(digest) => finish(fetcher, url, access, digest, download).await,
+        None => {
+            let archive = download.await?;
+            finish(fetcher, url, access, Digest::of(&archive), ready(Ok(archive))).await
+        }
+    }
+}
+
+fn announce(fetcher: &Fetcher<'_>, url: &Url) {
+    (fetcher.progress)(Event::Status(format!("downloading {}", address::shown(url))));
+}
+
+async fn finish(
+    fetcher: &Fetcher<'_>,
+    url: &Url,
+    access: &Access,
+    digest: Digest,
+    archive: impl Future<Output = Result<Bytes, Error>>,
+) -> Result<Package, Error> {
+    let origin = address::shown(url);
+    let chart = fetcher.load(&digest, &origin, archive).await?;
+    let pin = Pin { archive: digest, file_name: Some(address::file_name(url)), provenance: None };
+    fetcher.verified(Package { chart, pin }, &origin, provenance(fetcher, url, access)).await
+}
+
+async fn provenance(fetcher: &Fetcher<'_>, archive: &Url, access: &Access) -> Result<Option<Bytes>, Error> {
+    let mut url = archive.clone();
+    url.set_path(&format!("{}.prov", archive.path()));
+    match fetcher.sources.http.fetch(Call::get(&url, access, MAX_DOCUMENT), fetcher.progress).await {
+        Err(error) if error.is_not_found() => Ok(None),
+        outcome => Ok(Some(outcome?.body)),
+    }
+}

@@ -1,0 +1,98 @@
+//! The cache on disk: blobs named by their digest, and small records that point to them.
+//!
+//! Files appear by rename and are checked when read, so processes share the cache without locks, and whatever a kill
+//! or a full disk leaves behind is a miss. No failure here fails a fetch.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::digest::Digest;
+use crate::memo::blocking;
+
+/// The version of the layout and of every record.
+const FORMAT: &str = "v1";
+/// A scratch file of this age belongs to a process that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+
+/// Something that is kept under a key. Only the key's hash is stored, since a URL may hold a token.
+pub(crate) trait Record: Serialize + DeserializeOwned + Send + 'static {
+    const DIRECTORY: &str;
+}
+
+pub(crate) struct Cache {
+    root: Option<PathBuf>,
+}
+
+impl Cache {
+    pub fn new(dir: Option<&Path>) -> Self {
+        Self { root: dir.map(|dir| dir.join(FORMAT)) }
+    }
+
+    pub async fn blob(&self, digest: &Digest) -> Option<Bytes> {
+        let (path, digest) = (self.root.as_ref()?.join(blob_path(digest)), digest.clone());
+        blocking(move || fs::read(path).ok().filter(|bytes| Digest::of(bytes) == digest).map(Bytes::from)).await
+    }
+
+    pub async fn put_blob(&self, bytes: Bytes) -> Digest {
+        let digest = Digest::of(&bytes);
+        self.put(blob_path(&digest), bytes).await;
+        digest
+    }
+
+    pub async fn record<R: Record>(&self, key: &str) -> Option<R> {
+        let path = self.root.as_ref()?.join(record_path::<R>(key));
+        blocking(move || serde_json::from_slice(&fs::read(path).ok()?).ok()).await
+    }
+
+    pub async fn put_record<R: Record>(&self, key: &str, record: &R) {
+        if let Ok(json) = serde_json::to_vec(record) {
+            self.put(record_path::<R>(key), json.into()).await;
+        }
+    }
+
+    async fn put(&self, path: PathBuf, bytes: Bytes) {
+        let Some(root) = self.root.clone() else { return };
+        blocking(move || {
+            if let Err(error) = write_whole(&root, &root.join(path), &bytes) {
+                tracing::warn!(%error, cache = %root.display(), "cannot write to the chart cache");
+            }
+        })
+        .await;
+    }
+}
+
+fn blob_path(digest: &Digest) -> PathBuf {
+    Path::new("blobs").join(digest.hex())
+}
+
+fn record_path<R: Record>(key: &str) -> PathBuf {
+    Path::new(R::DIRECTORY).join(Digest::of(key.as_bytes()).hex())
+}
+
+/// The file is readable by its owner alone, as all temporary files are: a chart may be private.
+fn write_whole(root: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let scratch = root.join("scratch");
+    fs::create_dir_all(&scratch)?;
+    fs::create_dir_all(path.parent().unwrap_or(root))?;
+    remove_abandoned(&scratch);
+    let mut file = tempfile::NamedTempFile::new_in(scratch)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn remove_abandoned(scratch: &Path) {
+    for entry in fs::read_dir(scratch).into_iter().flatten().flatten() {
+        let age = entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > ABANDONED_AFTER) {
+            // Another process may have been quicker.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Why a request failed, and whether to try it again.
+
+use std::error::Error;
+use std::io;
+use std::time::Duration;
+
+use reqwest::StatusCode;
+
+/// URLs in these messages have no user, password or query.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum HttpError {
+    #[error("cannot reach {url}: {reason}")]
+    Unreachable { url: String, reason: String },
+    #[error("no secure connection to {url}: {reason}")]
+    Tls { url: String, reason: String },
+    #[error("timed out: {url} sent nothing for {after:?}")]
+    Stalled { url: String, after: Duration },
+    #[error("timed out: the download of {url} was not finished after {after:?}")]
+    TooSlow { url: String, after: Duration },
+    #[error("the download of {url} was truncated after {received} bytes: {reason}")]
+    Truncated { url: String, received: usize, reason: String },
+    #[error("{url} is larger than the limit of {} MiB", .limit >> 20)]
+    TooLarge { url: String, limit: usize },
+    #[error("{url} answered {status}{detail}")]
+    Status { url: String, status: StatusCode, detail: String, retry_after: Option<Duration> },
+    #[error("{url} redirects {reason}")]
+    Redirect { url: String, reason: &'static str },
+    #[error("cannot use {what}: {reason}")]
+    Unusable { what: &'static str, reason: String },
+}
+
+impl HttpError {
+    pub(super) fn of_request(url: String, error: &reqwest::Error) -> Self {
+        match causes(error).find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
+            Some(tls) => Self::Tls { url, reason: format!("{tls}{}", advice(tls)) },
+            None => Self::Unreachable { url, reason: root_cause(error) },
+        }
+    }
+
+    /// A timeout is not: it has used up the user's patience already.
+    pub(super) fn is_transient(&self) -> bool {
+        match self {
+            Self::Unreachable { .. } | Self::Truncated { .. } => true,
+            Self::Status { status, .. } => matches!(status.as_u16(), 408 | 429 | 500 | 502..=504),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Status { status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, .. })
+    }
+}
+
+/// The outer errors of a request say little, and repeat the URL with its query.
+pub(super) fn root_cause(error: &reqwest::Error) -> String {
+    causes(error).skip(1).last().map_or_else(|| "the request failed".to_owned(), ToString::to_string)
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        // Its `source` would skip the error that it wraps.
+        Some(io) => io.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+        None => error.source(),
+    })
+}
+
+fn advice(error: &rustls::Error) -> &'static str {
+    use rustls::CertificateError::{Other, UnknownIssuer};
+    match error {
+        rustls::Error::InvalidCertificate(UnknownIssuer | Other(_)) => {
+            "; if a private CA signed it, give that as caFile"
+        }
+        rustls::Error::InvalidMessage(_) => "; if the server has no TLS, use http://, or plainHttp for a registry",
+        rustls::Error::AlertReceived(_) => "; if the server wants a client certificate, check certFile and keyFile",
+        _ => "",
+    }
+}

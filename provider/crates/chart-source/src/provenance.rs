@@ -1,0 +1,132 @@
+//! Helm's provenance files: a clear-signed list of archives and their digests.
+
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use pgp::composed::{CleartextSignedMessage, PublicOrSecret, SignedPublicKey};
+use pgp::packet::{Signature, SignatureType};
+use pgp::types::{KeyDetails, Timestamp};
+
+use crate::digest::Digest;
+use crate::{Error, Keyring, settings};
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ProvenanceError {
+    #[error("it has no provenance file; it must be packed with `helm package --sign`")]
+    Unsigned,
+    #[error("only an archive has a provenance file, and this is not one")]
+    Unpacked,
+    #[error("cannot read the keyring {}: {reason}", .path.display())]
+    NoKeyring { path: PathBuf, reason: String },
+    #[error("the keyring holds no OpenPGP key; write one with `gpg --export`, since a .kbx file will not do")]
+    NoKeys,
+    #[error("its provenance file is not a clear-signed OpenPGP message")]
+    NotSigned,
+    #[error("no key in the keyring made the signature of its provenance file{signer}, or the file was changed")]
+    BadSignature { signer: String },
+    #[error("the key that made its signature has been revoked or has expired")]
+    RetiredKey,
+    #[error("its provenance file is not for an archive named {0:?}")]
+    OtherFile(String),
+    #[error("its digest is {0}, which is not the digest that was signed")]
+    OtherContent(String),
+}
+
+impl ProvenanceError {
+    pub(crate) fn of(self, chart: impl ToString) -> Error {
+        Error::Provenance { chart: chart.to_string(), reason: self }
+    }
+}
+
+/// What the provenance file must say.
+pub(crate) struct Claim {
+    /// Keeps one signed version from being passed off as another.
+    pub file_name: Option<String>,
+    pub digest: Digest,
+}
+
+pub(crate) fn verify(claim: &Claim, provenance: &[u8], keyring: &Keyring) -> Result<(), ProvenanceError> {
+    let keys = read_keys(keyring)?;
+    let text = keelson_yaml::decode_text(provenance).map_err(|_| ProvenanceError::NotSigned)?;
+    let (message, _) = CleartextSignedMessage::from_string(&text).map_err(|_| ProvenanceError::NotSigned)?;
+    match keys.iter().filter_map(|key| signer_is_in_force(key, &message)).max() {
+        Some(true) => check_claim(claim, &message.signed_text().replace("\r\n", "\n")),
+        Some(false) => Err(ProvenanceError::RetiredKey),
+        None => {
+            let issuers = message.signatures().iter().flat_map(Signature::issuer_key_id);
+            Err(ProvenanceError::BadSignature { signer: issuers.take(1).map(|id| format!(" (key {id})")).collect() })
+        }
+    }
+}
+
+fn read_keys(keyring: &Keyring) -> Result<Vec<SignedPublicKey>, ProvenanceError> {
+    let read = |path: PathBuf| match std::fs::read(&path) {
+        Ok(bytes) => Ok(Bytes::from(bytes)),
+        Err(reason) => Err(ProvenanceError::NoKeyring { path, reason: reason.to_string() }),
+    };
+    let bytes = match keyring {
+        Keyring::Default => read(settings::default_keyring())?,
+        Keyring::File(path) => read(path.clone())?,
+        Keyring::Keys(bytes) => bytes.clone(),
+    };
+    let keys = match keelson_yaml::decode_text(&bytes) {
+        // Armored keys are often joined into one file, block after block.
+        Ok(text) => {
+            text.match_indices("-----BEGIN PGP").flat_map(|(at, _)| parse_keys(&text.as_bytes()[at..])).collect()
+        }
+        Err(_) => parse_keys(&bytes),
+    };
+    if keys.is_empty() { Err(ProvenanceError::NoKeys) } else { Ok(keys) }
+}
+
+/// A key of a kind that cannot be read does not spoil the others.
+fn parse_keys(bytes: &[u8]) -> Vec<SignedPublicKey> {
+    let Ok((keys, _)) = PublicOrSecret::from_reader_many_buf(bytes) else { return Vec::new() };
+    // Each item uses up a packet at least; the bound guards against a reader that keeps failing in place.
+    let keys = keys.take(bytes.len()).flatten();
+    keys.map(|key| match key {
+        PublicOrSecret::Public(key) => key,
+        PublicOrSecret::Secret(key) => key.to_public_key(),
+    })
+    .collect()
+}
+
+/// Nothing if neither `key` nor a subkey that is bound to it signed the message.
+fn signer_is_in_force(key: &SignedPublicKey, message: &CleartextSignedMessage) -> Option<bool> {
+    let subkey_in_force = if message.verify(key).is_ok() {
+        true
+    } else {
+        let mut bound = key.public_subkeys.iter().filter(|subkey| subkey.verify_bindings(&key.primary_key).is_ok());
+        let subkey = bound.find(|subkey| message.verify(*subkey).is_ok())?;
+        is_in_force(subkey.created_at(), subkey.signatures.iter())
+    };
+    let details = &key.details;
+    let is_own = |signature: &&Signature| {
+        signature.issuer_key_id().contains(&&key.legacy_key_id())
+            || signature.issuer_fingerprint().contains(&&key.fingerprint())
+    };
+    let own = details.users.iter().flat_map(|user| &user.signatures).chain(&details.direct_signatures).filter(is_own);
+    Some(subkey_in_force && is_in_force(key.created_at(), own.chain(&details.revocation_signatures)))
+}
+
+/// Judges a key by what it says of itself: any revocation, and the lifetime in its newest signature.
+fn is_in_force<'a>(created: Timestamp, signatures: impl Iterator<Item = &'a Signature> + Clone) -> bool {
+    let revokes =
+        |it: &Signature| matches!(it.typ(), Some(SignatureType::KeyRevocation | SignatureType::SubkeyRevocation));
+    let newest = signatures.clone().max_by_key(|signature| signature.created().map(|time| time.as_secs()));
+    let lifetime = newest.and_then(Signature::key_expiration_time).and_then(|lifetime| lifetime.as_secs());
+    let age = Timestamp::now().as_secs().saturating_sub(created.as_secs());
+    lifetime.is_none_or(|lifetime| age < lifetime) && !signatures.into_iter().any(revokes)
+}
+
+/// The signed text is the chart's metadata, a line of three dots, and `files`.
+fn check_claim(claim: &Claim, signed: &str) -> Result<(), ProvenanceError> {
+    let sums = signed.split("\n...\n").nth(1).and_then(|sums| keelson_yaml::to_json(sums).ok()).unwrap_or_default();
+    let files = sums["files"].as_object().into_iter().flatten();
+    let mut named = files.filter(|(name, _)| claim.file_name.as_ref().is_none_or(|wanted| wanted == *name)).peekable();
+    if let (None, Some(name)) = (named.peek(), &claim.file_name) {
+        return Err(ProvenanceError::OtherFile(name.clone()));
+    }
+    let digest = claim.digest.to_string();
+    if named.any(|(_, signed)| *signed == digest) { Ok(()) } else { Err(ProvenanceError::OtherContent(digest)) }
+}

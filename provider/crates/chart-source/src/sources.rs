@@ -1,0 +1,107 @@
+//! The way in: from a request to a shared chart.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use keelson_chart::Chart;
+
+use crate::cache::Cache;
+use crate::dependencies::{Assembled, Completion};
+use crate::http::{Call, Http, MAX_DOWNLOAD, address};
+use crate::local::LocalCharts;
+use crate::memo::Memo;
+use crate::package::{Fetcher, Loaded};
+use crate::reference::{self, Place, Remote};
+use crate::repository::{self, Indexes};
+use crate::select::Wanted;
+use crate::{Access, Error, Event, Keyring, Progress, Request, Settings, archive_url, oci};
+
+/// All the charts of one process. Making it reads no file and opens no connection.
+pub struct Sources {
+    pub(crate) settings: Settings,
+    pub(crate) http: Http,
+    pub(crate) cache: Cache,
+    pub(crate) indexes: Indexes,
+    pub(crate) loaded: Loaded,
+    pub(crate) local: LocalCharts,
+    pub(crate) assembled: Assembled,
+    resolved: Memo<(Remote, Option<Keyring>), Arc<Chart>>,
+    files: Memo<String, Bytes>,
+}
+
+impl Sources {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            http: Http::new(settings.stall_timeout),
+            cache: Cache::new(settings.cache_dir.as_deref()),
+            settings,
+            indexes: Memo::default(),
+            loaded: Memo::default(),
+            local: LocalCharts::default(),
+            assembled: Memo::default(),
+            resolved: Memo::default(),
+            files: Memo::default(),
+        }
+    }
+
+    /// Finds, fetches, checks and loads a chart. Its exact version and its digest are on the result.
+    ///
+    /// A range resolves once in a process, so that what was checked is what is installed. A local chart is read again
+    /// when its files change. Relative paths start at the current directory.
+    pub async fn resolve(&self, request: &Request, progress: Progress<'_>) -> Result<Arc<Chart>, Error> {
+        let wanted = Wanted::new(request.version.as_deref(), request.devel);
+        let origin = reference::locate(request, &wanted, &self.settings).await?;
+        let (chart, path) = match &origin.place {
+            Place::Local(path) => (self.local.load(path, request.verify.as_ref()).await?, Some(&**path)),
+            Place::Remote(remote) => (self.remote(remote, request.verify.as_ref(), progress).await?, None),
+        };
+        if let (Place::Local(_) | Place::Remote(Remote::Archive { .. }), Wanted::Given(text)) = (&origin.place, &wanted)
+            && !wanted.admits(&chart.metadata().version).unwrap_or(false)
+        {
+            let (name, version) = (&chart.metadata().name, &chart.metadata().version);
+            progress(Event::Warning(format!("version {text:?} is ignored: the path or URL holds {name} {version}")));
+        }
+        if !request.dependency_update {
+            return Ok(chart);
+        }
+        Completion { sources: self, request, login: origin.login.as_ref(), progress }.of(chart, path, &[]).await
+    }
+
+    /// Downloads a file over HTTP, once in a process.
+    pub async fn download(&self, url: &str, progress: Progress<'_>) -> Result<Bytes, Error> {
+        let download = || async {
+            let mut access = Access::default();
+            let url = address::parse(url, &mut access)?;
+            Ok(self.http.fetch(Call::get(&url, &access, MAX_DOWNLOAD), progress).await?.body)
+        };
+        self.files.get(url.to_owned(), download).await
+    }
+
+    pub(crate) async fn remote(
+        &self,
+        remote: &Remote,
+        keyring: Option<&Keyring>,
+        progress: Progress<'_>,
+    ) -> Result<Arc<Chart>, Error> {
+        let fetcher = Fetcher { sources: self, keyring, progress };
+        let fetch = || async {
+            match remote {
+                Remote::Archive { url, access } => archive_url::fetch(&fetcher, url, access).await,
+                Remote::Repository(chart) => repository::fetch(&fetcher, chart).await,
+                Remote::Registry(chart) => oci::fetch(&fetcher, chart).await,
+            }
+        };
+        self.resolved.get((remote.clone(), keyring.cloned()), fetch).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_request_can_run_as_a_task_of_its_own() {
+        let resolve = async { Sources::new(Settings::default()).resolve(&Request::default(), &|_| ()).await };
+        assert!(matches!(tokio::spawn(resolve).await.unwrap(), Err(Error::NoChartGiven)));
+    }
+}
