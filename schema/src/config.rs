@@ -46,6 +46,11 @@ pub struct ProviderConfig {
     pub registry_config: Option<String>,
     /// The directory for downloaded charts and indexes. The default is `keelson` in the user's cache directory.
     pub cache_dir: Option<String>,
+    /// Ask the source about exact chart versions that are in the cache too, in case one was published again.
+    #[serde(default)]
+    pub revalidate_charts: bool,
+    /// Seconds that a repository, a registry or a credential helper may stay silent. The default is 30.
+    pub download_timeout: Option<u32>,
 }
 
 /// One kubeconfig, or the paths of several that are merged.

@@ -49,16 +49,17 @@ pub struct RepositoryOpts {
     /// An identity token, which a registry exchanges for a bearer token.
     #[schemars(extend("secret" = true))]
     pub identity_token: Option<String>,
-    /// The certificate authorities to trust, in PEM.
+    /// Certificate authorities to trust besides the system's, in PEM.
     pub ca_file: Option<File>,
     /// A client certificate, in PEM.
     pub cert_file: Option<File>,
     /// The key of the client certificate, in PEM.
+    #[schemars(extend("secret" = true))]
     pub key_file: Option<File>,
     /// Do not check the server's certificate.
     #[serde(default)]
     pub insecure_skip_tls_verify: bool,
-    /// Send the credentials also to the other hosts that the repository's index names.
+    /// Send the credentials also to the other hosts that the repository's index or the chart's dependencies name.
     #[serde(default)]
     pub pass_credentials: bool,
 }

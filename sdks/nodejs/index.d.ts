@@ -326,6 +326,8 @@ export interface ProviderArgs {
     context?: pulumi.Input<string | undefined>;
     /** Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing. */
     deleteUnreachable?: pulumi.Input<boolean | undefined>;
+    /** Seconds that a repository, a registry or a credential helper may stay silent. The default is 30. */
+    downloadTimeout?: pulumi.Input<number | undefined>;
     /** Act as another user. */
     impersonate?: pulumi.Input<ImpersonationArgs | undefined>;
     /** Use the service account of the pod that Pulumi runs in, and no kubeconfig. */
@@ -348,6 +350,8 @@ export interface ProviderArgs {
     repositoryConfig?: pulumi.Input<string | undefined>;
     /** Seconds that one request to the cluster may take. */
     requestTimeout?: pulumi.Input<number | undefined>;
+    /** Ask the source about exact chart versions that are in the cache too, in case one was published again. */
+    revalidateCharts?: pulumi.Input<boolean | undefined>;
 }
 
 /** Resolves a chart's version, and reads its metadata and default values. */
@@ -604,7 +608,7 @@ export interface RegistryLoginArgs {
 
 /** A chart repository, and how to log in to it or to a registry. */
 export interface RepositoryOptsArgs {
-    /** The certificate authorities to trust, in PEM. */
+    /** Certificate authorities to trust besides the system's, in PEM. */
     caFile?: pulumi.Input<string | pulumi.asset.Asset | undefined>;
     /** A client certificate, in PEM. */
     certFile?: pulumi.Input<string | pulumi.asset.Asset | undefined>;
@@ -614,7 +618,7 @@ export interface RepositoryOptsArgs {
     insecureSkipTlsVerify?: pulumi.Input<boolean | undefined>;
     /** The key of the client certificate, in PEM. */
     keyFile?: pulumi.Input<string | pulumi.asset.Asset | undefined>;
-    /** Send the credentials also to the other hosts that the repository's index names. */
+    /** Send the credentials also to the other hosts that the repository's index or the chart's dependencies name. */
     passCredentials?: pulumi.Input<boolean | undefined>;
     /** The password for basic authentication. */
     password?: pulumi.Input<string | undefined>;
@@ -790,7 +794,7 @@ export interface ReleaseStatus {
 
 /** A chart repository, and how to log in to it or to a registry. */
 export interface RepositoryOpts {
-    /** The certificate authorities to trust, in PEM. */
+    /** Certificate authorities to trust besides the system's, in PEM. */
     caFile?: string | pulumi.asset.Asset;
     /** A client certificate, in PEM. */
     certFile?: string | pulumi.asset.Asset;
@@ -800,7 +804,7 @@ export interface RepositoryOpts {
     insecureSkipTlsVerify?: boolean;
     /** The key of the client certificate, in PEM. */
     keyFile?: string | pulumi.asset.Asset;
-    /** Send the credentials also to the other hosts that the repository's index names. */
+    /** Send the credentials also to the other hosts that the repository's index or the chart's dependencies name. */
     passCredentials?: boolean;
     /** The password for basic authentication. */
     password?: string;
@@ -922,6 +926,8 @@ export declare const config: {
     readonly context: string | undefined;
     /** Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing. */
     readonly deleteUnreachable: boolean | undefined;
+    /** Seconds that a repository, a registry or a credential helper may stay silent. The default is 30. */
+    readonly downloadTimeout: number | undefined;
     /** Act as another user. */
     readonly impersonate: Impersonation | undefined;
     /** Use the service account of the pod that Pulumi runs in, and no kubeconfig. */
@@ -944,4 +950,6 @@ export declare const config: {
     readonly repositoryConfig: string | undefined;
     /** Seconds that one request to the cluster may take. */
     readonly requestTimeout: number | undefined;
+    /** Ask the source about exact chart versions that are in the cache too, in case one was published again. */
+    readonly revalidateCharts: boolean | undefined;
 };

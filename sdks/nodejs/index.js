@@ -199,6 +199,7 @@ const sdk = new runtime.Sdk({
                 { name: "connection", shape: { object: "Connection" } },
                 { name: "context", text: true },
                 { name: "deleteUnreachable" },
+                { name: "downloadTimeout" },
                 { name: "impersonate", shape: { object: "Impersonation" } },
                 { name: "inCluster" },
                 { name: "kubeconfig", secret: true },
@@ -210,6 +211,7 @@ const sdk = new runtime.Sdk({
                 { name: "registryConfig", text: true },
                 { name: "repositoryConfig", text: true },
                 { name: "requestTimeout" },
+                { name: "revalidateCharts" },
             ],
             retired: [
                 ["alwaysRender", "use the `template` function"],
@@ -334,7 +336,7 @@ const sdk = new runtime.Sdk({
                 { name: "certFile" },
                 { name: "identityToken", secret: true, text: true },
                 { name: "insecureSkipTlsVerify" },
-                { name: "keyFile" },
+                { name: "keyFile", secret: true },
                 { name: "passCredentials" },
                 { name: "password", secret: true, text: true },
                 { name: "repo", text: true },
@@ -541,6 +543,7 @@ exports.config = sdk.config([
     { name: "connection", shape: { object: "Connection" } },
     { name: "context", text: true },
     { name: "deleteUnreachable" },
+    { name: "downloadTimeout" },
     { name: "impersonate", shape: { object: "Impersonation" } },
     { name: "inCluster" },
     { name: "kubeconfig", secret: true },
@@ -552,6 +555,7 @@ exports.config = sdk.config([
     { name: "registryConfig", text: true },
     { name: "repositoryConfig", text: true },
     { name: "requestTimeout" },
+    { name: "revalidateCharts" },
 ]);
 
 sdk.register({

@@ -670,6 +670,9 @@ class ProviderArgs:
     delete_unreachable: Optional[pulumi.Input[bool]] = _args.field("deleteUnreachable", default=None)
     """Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing."""
 
+    download_timeout: Optional[pulumi.Input[int]] = _args.field("downloadTimeout", default=None)
+    """Seconds that a repository, a registry or a credential helper may stay silent. The default is 30."""
+
     impersonate: Optional[pulumi.Input[Union[ImpersonationArgs, ImpersonationArgsDict]]] = _args.field("impersonate", default=None, shape={"object": "Impersonation"})
     """Act as another user."""
 
@@ -703,6 +706,9 @@ class ProviderArgs:
     request_timeout: Optional[pulumi.Input[int]] = _args.field("requestTimeout", default=None)
     """Seconds that one request to the cluster may take."""
 
+    revalidate_charts: Optional[pulumi.Input[bool]] = _args.field("revalidateCharts", default=None)
+    """Ask the source about exact chart versions that are in the cache too, in case one was published again."""
+
 
 class ProviderArgsDict(TypedDict):
     """The inputs of Provider."""
@@ -721,6 +727,9 @@ class ProviderArgsDict(TypedDict):
 
     delete_unreachable: NotRequired[Optional[pulumi.Input[bool]]]
     """Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing."""
+
+    download_timeout: NotRequired[Optional[pulumi.Input[int]]]
+    """Seconds that a repository, a registry or a credential helper may stay silent. The default is 30."""
 
     impersonate: NotRequired[Optional[pulumi.Input[Union[ImpersonationArgs, ImpersonationArgsDict]]]]
     """Act as another user."""
@@ -754,6 +763,9 @@ class ProviderArgsDict(TypedDict):
 
     request_timeout: NotRequired[Optional[pulumi.Input[int]]]
     """Seconds that one request to the cluster may take."""
+
+    revalidate_charts: NotRequired[Optional[pulumi.Input[bool]]]
+    """Ask the source about exact chart versions that are in the cache too, in case one was published again."""
 
 
 @_args.input_type()
@@ -1217,7 +1229,7 @@ class RepositoryOptsArgs:
     """A chart repository, and how to log in to it or to a registry."""
 
     ca_file: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("caFile", default=None)
-    """The certificate authorities to trust, in PEM."""
+    """Certificate authorities to trust besides the system's, in PEM."""
 
     cert_file: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("certFile", default=None)
     """A client certificate, in PEM."""
@@ -1228,11 +1240,11 @@ class RepositoryOptsArgs:
     insecure_skip_tls_verify: Optional[pulumi.Input[bool]] = _args.field("insecureSkipTlsVerify", default=None)
     """Do not check the server's certificate."""
 
-    key_file: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("keyFile", default=None)
+    key_file: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("keyFile", default=None, secret=True)
     """The key of the client certificate, in PEM."""
 
     pass_credentials: Optional[pulumi.Input[bool]] = _args.field("passCredentials", default=None)
-    """Send the credentials also to the other hosts that the repository's index names."""
+    """Send the credentials also to the other hosts that the repository's index or the chart's dependencies name."""
 
     password: Optional[pulumi.Input[str]] = _args.field("password", default=None, secret=True, text=True)
     """The password for basic authentication."""
@@ -1251,7 +1263,7 @@ class RepositoryOptsArgsDict(TypedDict):
     """A chart repository, and how to log in to it or to a registry."""
 
     ca_file: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
-    """The certificate authorities to trust, in PEM."""
+    """Certificate authorities to trust besides the system's, in PEM."""
 
     cert_file: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
     """A client certificate, in PEM."""
@@ -1266,7 +1278,7 @@ class RepositoryOptsArgsDict(TypedDict):
     """The key of the client certificate, in PEM."""
 
     pass_credentials: NotRequired[Optional[pulumi.Input[bool]]]
-    """Send the credentials also to the other hosts that the repository's index names."""
+    """Send the credentials also to the other hosts that the repository's index or the chart's dependencies name."""
 
     password: NotRequired[Optional[pulumi.Input[str]]]
     """The password for basic authentication."""

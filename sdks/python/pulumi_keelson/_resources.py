@@ -618,6 +618,7 @@ class Provider(pulumi.ProviderResource):
         connection: Optional[pulumi.Input[Union[_inputs.ConnectionArgs, _inputs.ConnectionArgsDict]]] = None,
         context: Optional[pulumi.Input[str]] = None,
         delete_unreachable: Optional[pulumi.Input[bool]] = None,
+        download_timeout: Optional[pulumi.Input[int]] = None,
         impersonate: Optional[pulumi.Input[Union[_inputs.ImpersonationArgs, _inputs.ImpersonationArgsDict]]] = None,
         in_cluster: Optional[pulumi.Input[bool]] = None,
         kubeconfig: Optional[pulumi.Input[Union[str, Sequence[pulumi.Input[str]]]]] = None,
@@ -629,6 +630,7 @@ class Provider(pulumi.ProviderResource):
         registry_config: Optional[pulumi.Input[str]] = None,
         repository_config: Optional[pulumi.Input[str]] = None,
         request_timeout: Optional[pulumi.Input[int]] = None,
+        revalidate_charts: Optional[pulumi.Input[bool]] = None,
     ) -> None:
         """A connection to one cluster, and the logins for chart registries.
 
@@ -637,6 +639,7 @@ class Provider(pulumi.ProviderResource):
         :param connection: A connection given field by field, in place of `kubeconfig`.
         :param context: The kubeconfig's context to use. The default is its current one.
         :param delete_unreachable: Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing.
+        :param download_timeout: Seconds that a repository, a registry or a credential helper may stay silent. The default is 30.
         :param impersonate: Act as another user.
         :param in_cluster: Use the service account of the pod that Pulumi runs in, and no kubeconfig.
         :param kubeconfig: A kubeconfig: its path, a list of paths, or its contents in YAML or JSON. With neither this nor `connection`, the provider uses `KUBECONFIG`, then `~/.kube/config`, then the pod's service account.
@@ -648,6 +651,7 @@ class Provider(pulumi.ProviderResource):
         :param registry_config: The path of Helm's registry logins. The default is where Helm keeps them.
         :param repository_config: The path of Helm's `repositories.yaml`. The default is where Helm keeps it.
         :param request_timeout: Seconds that one request to the cluster may take.
+        :param revalidate_charts: Ask the source about exact chart versions that are in the cache too, in case one was published again.
         """
 
     @overload

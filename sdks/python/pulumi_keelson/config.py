@@ -26,6 +26,9 @@ context: Optional[str]
 delete_unreachable: Optional[bool]
 """Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing."""
 
+download_timeout: Optional[int]
+"""Seconds that a repository, a registry or a credential helper may stay silent. The default is 30."""
+
 impersonate: Optional[Mapping[str, Any]]
 """Act as another user."""
 
@@ -59,12 +62,16 @@ repository_config: Optional[str]
 request_timeout: Optional[int]
 """Seconds that one request to the cluster may take."""
 
+revalidate_charts: Optional[bool]
+"""Ask the source about exact chart versions that are in the cache too, in case one was published again."""
+
 _SETTINGS: dict[str, _args.Field] = {
     "cache_dir": _args.field("cacheDir", default=None, text=True),
     "cluster": _args.field("cluster", default=None, text=True),
     "connection": _args.field("connection", default=None, shape={"object": "Connection"}),
     "context": _args.field("context", default=None, text=True),
     "delete_unreachable": _args.field("deleteUnreachable", default=None),
+    "download_timeout": _args.field("downloadTimeout", default=None),
     "impersonate": _args.field("impersonate", default=None, shape={"object": "Impersonation"}),
     "in_cluster": _args.field("inCluster", default=None),
     "kubeconfig": _args.field("kubeconfig", default=None, secret=True),
@@ -76,6 +83,7 @@ _SETTINGS: dict[str, _args.Field] = {
     "registry_config": _args.field("registryConfig", default=None, text=True),
     "repository_config": _args.field("repositoryConfig", default=None, text=True),
     "request_timeout": _args.field("requestTimeout", default=None),
+    "revalidate_charts": _args.field("revalidateCharts", default=None),
 }
 
 # Hidden from type checkers, which would otherwise accept any attribute.

@@ -121,7 +121,7 @@ class RepositoryOpts(dict[str, Any]):
     """A chart repository, and how to log in to it or to a registry."""
 
     ca_file: Optional[_runtime.Untranslated[Union[str, pulumi.Asset]]] = pulumi.property("caFile")
-    """The certificate authorities to trust, in PEM."""
+    """Certificate authorities to trust besides the system's, in PEM."""
 
     cert_file: Optional[_runtime.Untranslated[Union[str, pulumi.Asset]]] = pulumi.property("certFile")
     """A client certificate, in PEM."""
@@ -136,7 +136,7 @@ class RepositoryOpts(dict[str, Any]):
     """The key of the client certificate, in PEM."""
 
     pass_credentials: Optional[bool] = pulumi.property("passCredentials")
-    """Send the credentials also to the other hosts that the repository's index names."""
+    """Send the credentials also to the other hosts that the repository's index or the chart's dependencies name."""
 
     password: Optional[str] = pulumi.property("password")
     """The password for basic authentication."""
