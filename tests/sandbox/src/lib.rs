@@ -9,6 +9,7 @@ mod authority;
 mod background;
 mod control_plane;
 mod process_group;
+pub mod project;
 pub mod proxy;
 mod sandbox;
 mod server;

@@ -64,8 +64,8 @@ impl Engine {
     /// Pulumi's own library for `language`: a virtual environment, or a `node_modules` directory with TypeScript.
     pub fn libraries(self, language: Language) -> Result<PathBuf> {
         match (language, self) {
-            (Language::Python, Self::Current) => python_environment(&["pulumi==3.272.0"]),
-            (Language::Python, Self::Oldest) => python_environment(&["pulumi==3.125.0"]),
+            (Language::Python, Self::Current) => python_environment(&["pulumi==3.272.0", "typing_extensions"]),
+            (Language::Python, Self::Oldest) => python_environment(&["pulumi==3.125.0", "typing_extensions"]),
             (Language::TypeScript, _) => {
                 node_packages(&["@pulumi/pulumi@3.245.0", "typescript@5.9.3", "@types/node@20.19.0"])
             }
