@@ -1,0 +1,76 @@
+//! Finds the comment that belongs to each key of a `values.yaml`. It reads lines, since parsers drop comments.
+
+use crate::evidence::Evidence;
+
+/// Directives of documentation generators, which say nothing to a reader.
+const DIRECTIVES: &[&str] =
+    &["@section", "@skip", "@extra", "@schema", "@ignore", "@raw", "+docs:", "yaml-language-server"];
+
+/// Gives the values that `root` already has their comments.
+pub fn attach(text: &str, root: &mut Evidence) {
+    let (mut indents, mut path): (Vec<usize>, Vec<String>) = (Vec::new(), Vec::new());
+    let mut pending: Vec<&str> = Vec::new();
+    let mut block_scalar: Option<usize> = None;
+    for line in text.lines() {
+        let content = line.trim_start_matches(' ');
+        let indent = line.len() - content.len();
+        block_scalar = block_scalar.filter(|parent| indent > *parent || content.is_empty());
+        if block_scalar.is_some() {
+            continue;
+        }
+        if content.starts_with('#') {
+            read_comment(content, &mut pending, root);
+            continue;
+        }
+        if let Some((key, value)) = entry(content) {
+            let depth = indents.partition_point(|outer| *outer < indent);
+            indents.splice(depth.., [indent]);
+            path.splice(depth.., [key.to_owned()]);
+            if let Some((_, trailing)) = value.split_once(" #").filter(|(before, _)| has_closed_quotes(before)) {
+                read_comment(trailing, &mut pending, root);
+            }
+            if let Some(node) = root.find(&path) {
+                append(node, pending.join("\n").trim());
+            }
+            block_scalar = value.trim_start().starts_with(['|', '>']).then_some(indent);
+        }
+        pending.clear();
+    }
+}
+
+fn read_comment<'a>(comment: &'a str, pending: &mut Vec<&'a str>, root: &mut Evidence) {
+    let text = comment.trim_start_matches('#').trim_end();
+    let text = text.strip_prefix(' ').unwrap_or(text);
+    if let Some((path, description)) = text.strip_prefix("@param ").and_then(|rest| rest.split_once(' ')) {
+        // This form names its key, which may be far below.
+        if let Some(node) = root.find(&path.split('.').map(str::to_owned).collect::<Vec<_>>()) {
+            append(node, description.trim());
+        }
+    } else if let Some(description) = text.strip_prefix("-- ") {
+        // This form marks where a description starts: what came before is an example for the previous key.
+        *pending = vec![description];
+    } else if !DIRECTIVES.iter().any(|directive| text.starts_with(directive)) {
+        pending.push(text);
+    }
+}
+
+fn append(node: &mut Evidence, text: &str) {
+    if !node.comment.is_empty() && !text.is_empty() {
+        node.comment.push('\n');
+    }
+    node.comment.push_str(text);
+}
+
+/// The key of a line such as `key: value`, and the rest.
+fn entry(content: &str) -> Option<(&str, &str)> {
+    if let Some(quote) = content.chars().next().filter(|first| matches!(first, '"' | '\'')) {
+        let (key, rest) = content[1..].split_once(quote)?;
+        return Some((key, rest.trim_start().strip_prefix(':')?));
+    }
+    let end = content.find(": ").or_else(|| content.trim_end().strip_suffix(':').map(str::len))?;
+    Some((content[..end].trim_end(), &content[end + 1..]))
+}
+
+fn has_closed_quotes(text: &str) -> bool {
+    ['"', '\''].iter().all(|quote| text.matches(*quote).count().is_multiple_of(2))
+}
