@@ -65,6 +65,7 @@ impl Project {
         let interpreter = match language {
             Language::Python => {
                 environment.insert("PYTHONPATH", workspace().join("sdks/python").into());
+                link(&libraries, &directory.join("venv"))?;
                 libraries.join("bin/python")
             }
             Language::TypeScript => {
@@ -77,6 +78,20 @@ impl Project {
         let pulumi = engine.path(language)?;
         environment.insert("PATH", path_with(pulumi.parent().into_iter().chain(interpreter.parent()))?);
         Ok(Self { directory: directory.to_owned(), pulumi, environment })
+    }
+
+    /// Copies `examples` into `directory`, and returns the project of one of them, still to be prepared.
+    pub fn copy_example(name: &str, language: Language, directory: &Path) -> Result<PathBuf> {
+        copy_sources(&workspace().join("examples"), directory)?;
+        Ok(directory.join(name).join(language.name()))
+    }
+
+    /// Puts the directory of `program` first on the project's `PATH`.
+    pub fn add_to_path(&mut self, program: &Path) -> Result<()> {
+        let path = self.environment.entry("PATH").or_default();
+        *path =
+            std::env::join_paths(program.parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(path)))?;
+        Ok(())
     }
 
     /// `pulumi`, in the project's directory.

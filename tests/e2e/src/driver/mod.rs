@@ -10,6 +10,7 @@ mod state;
 mod steps;
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use keelson_pulumi_plugin::{InvokeRequest, Provider, Value};
 use serde::Serialize;
@@ -39,6 +40,7 @@ struct Settings {
     program: Program,
     environment: Vec<(String, String)>,
     unread_stderr: bool,
+    custom_timeout: Option<Duration>,
 }
 
 impl Test {
@@ -62,6 +64,7 @@ impl Driver {
             program: Program::default(),
             environment: Vec::new(),
             unread_stderr: false,
+            custom_timeout: None,
         };
         Self { settings: Mutex::new(settings), state: Arc::default() }
     }
@@ -91,6 +94,11 @@ impl Driver {
     /// Sets an environment variable of the plugin.
     pub fn env(&self, name: &str, value: impl ToString) -> &Self {
         self.edit(|settings| settings.environment.push((name.into(), value.to_string())))
+    }
+
+    /// Sets or removes the `customTimeouts` option of every resource, for all operations.
+    pub fn custom_timeout(&self, timeout: Option<Duration>) -> &Self {
+        self.edit(|settings| settings.custom_timeout = timeout)
     }
 
     /// Makes the plugin verbose, and its standard error a pipe that nobody reads.

@@ -81,8 +81,12 @@ impl Updater {
     }
 
     async fn create(&self, new: Resource) -> Outcome<Resource> {
-        let request =
-            CreateRequest { urn: new.urn.clone(), inputs: new.inputs.clone(), timeout: None, preview: self.preview };
+        let request = CreateRequest {
+            urn: new.urn.clone(),
+            inputs: new.inputs.clone(),
+            timeout: self.session.settings.custom_timeout,
+            preview: self.preview,
+        };
         let (id, outputs, init_errors) = match self.client.create(request).await {
             Ok(created) => (created.id, created.outputs, Vec::new()),
             Err(Error::Partial(failure)) => (failure.id, failure.outputs, failure.reasons),
@@ -103,6 +107,7 @@ impl Updater {
             old_outputs: only_hashes(&old.outputs),
             inputs: new.inputs.clone(),
             preview: self.preview,
+            timeout: self.session.settings.custom_timeout,
             ..Default::default()
         };
         healthy(self.store(match self.client.update(request).await {
@@ -134,7 +139,7 @@ impl Session {
                 id: resource.id.clone(),
                 inputs: only_hashes(&resource.inputs),
                 outputs: only_hashes(&resource.outputs),
-                timeout: None,
+                timeout: self.settings.custom_timeout,
             };
             self.provider(resource.provider).await?.delete(request).await.map_err(|error| error.to_string())?;
         }
@@ -148,7 +153,13 @@ impl Session {
     pub(super) async fn refresh(&self, old: Resource) -> Outcome {
         let client = self.provider(old.provider).await?;
         let (inputs, outputs) = (only_hashes(&old.inputs), only_hashes(&old.outputs));
-        let request = ReadRequest { urn: old.urn.clone(), id: old.id.clone(), inputs, outputs, timeout: None };
+        let request = ReadRequest {
+            urn: old.urn.clone(),
+            id: old.id.clone(),
+            inputs,
+            outputs,
+            timeout: self.settings.custom_timeout,
+        };
         let (id, inputs, outputs, init_errors) = match client.read(request).await {
             Ok(Some(read)) => (read.id, read.inputs, read.outputs, Vec::new()),
             Ok(None) => {

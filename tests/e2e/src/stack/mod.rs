@@ -40,12 +40,7 @@ impl Test {
 
 impl Stack {
     pub async fn new(home: &Home, engine: Engine, language: Language) -> Self {
-        let directory = home.directory().join(format!("{}-{:04x}", language.name(), fastrand::u16(..)));
-        let mut project =
-            Project::prepare(&directory, engine, language, plugin_path()).expect("the project is prepared");
-        // Allows `--event-log`.
-        project.environment.insert("PULUMI_DEBUG_COMMANDS", "true".into());
-        let stack = Self { project, language, home: home.clone(), source: Mutex::default() };
+        let stack = Self::prepare(home, &fresh_directory(home), engine, language);
         let runtime = if language == Language::Python { "python" } else { "nodejs" };
         stack.write("Pulumi.yaml", format!("name: project\nruntime: {runtime}\n"));
         if language == Language::TypeScript {
@@ -54,6 +49,22 @@ impl Stack {
         stack.edit(|_, _| ());
         stack.init().await;
         stack
+    }
+
+    /// A stack of a copy of one of the projects in `examples`.
+    pub async fn example(home: &Home, name: &str, language: Language) -> Self {
+        let directory = Project::copy_example(name, language, &fresh_directory(home)).expect("the example is copied");
+        let stack = Self::prepare(home, &directory, Engine::Current, language);
+        stack.init().await;
+        stack
+    }
+
+    fn prepare(home: &Home, directory: &Path, engine: Engine, language: Language) -> Self {
+        let mut project =
+            Project::prepare(directory, engine, language, plugin_path()).expect("the project is prepared");
+        // Allows `--event-log`.
+        project.environment.insert("PULUMI_DEBUG_COMMANDS", "true".into());
+        Self { project, language, home: home.clone(), source: Mutex::default() }
     }
 
     /// Creates and selects the stack. A test that gives the project another name calls this again.
@@ -184,6 +195,10 @@ impl Stack {
         self.write(name, text);
         self
     }
+}
+
+fn fresh_directory(home: &Home) -> PathBuf {
+    home.directory().join(format!("project-{:08x}", fastrand::u32(..)))
 }
 
 /// A `pulumi` that has not ended yet.

@@ -6,7 +6,7 @@ mod cache;
 mod installers;
 mod pulumi;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -112,6 +112,11 @@ pub fn cargo() -> Command {
     }
     command.current_dir(workspace());
     command
+}
+
+/// Text as one word of a POSIX shell.
+pub fn shell_word(text: impl AsRef<OsStr>) -> String {
+    format!("'{}'", text.as_ref().to_string_lossy().replace('\'', r"'\''"))
 }
 
 fn from_conda(spec: &str, program: &str) -> Result<PathBuf> {

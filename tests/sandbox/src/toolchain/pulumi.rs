@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{cached, conda_packages, go_tool, node_packages, python_environment};
+use super::{cached, conda_packages, go_tool, node_packages, on_path, python_environment};
 
 /// A version of the `pulumi` program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,8 @@ pub enum Engine {
     Current,
     /// 3.125, the oldest that is supported. It installs in seconds.
     Oldest,
+    /// The user's own, which comes with its language hosts.
+    OnPath,
 }
 
 /// The language of a Pulumi program.
@@ -49,8 +51,11 @@ impl Language {
 impl Engine {
     /// The `pulumi` program, with the host for `language` beside it.
     pub fn path(self, language: Language) -> Result<PathBuf> {
-        let mut files = language.host_files()?;
-        files.push(self.program()?);
+        let mut files = vec![self.program()?];
+        if self == Self::OnPath {
+            return Ok(files.remove(0));
+        }
+        files.extend(language.host_files()?);
         let directory = cached(&format!("pulumi for {}", language.name()), &files, |directory| {
             files.iter().try_for_each(|file| {
                 // Not a symbolic link: the engine looks for hosts beside its real path.
@@ -65,7 +70,7 @@ impl Engine {
     pub fn libraries(self, language: Language) -> Result<PathBuf> {
         match (language, self) {
             (Language::Python, Self::Current) => python_environment(&["pulumi==3.272.0", "typing_extensions"]),
-            (Language::Python, Self::Oldest) => python_environment(&["pulumi==3.125.0", "typing_extensions"]),
+            (Language::Python, _) => python_environment(&["pulumi==3.125.0", "typing_extensions"]),
             (Language::TypeScript, _) => {
                 node_packages(&["@pulumi/pulumi@3.245.0", "typescript@5.9.3", "@types/node@20.19.0"])
             }
@@ -80,6 +85,7 @@ impl Engine {
                 "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=3.277.0",
             ),
             Self::Oldest => Ok(oldest_programs()?.join("pulumi")),
+            Self::OnPath => on_path("pulumi").context("pulumi is not on PATH"),
         }
     }
 }

@@ -1,0 +1,6 @@
+name: clusters
+description: Installs one chart in several clusters
+runtime:
+  name: python
+  options:
+    virtualenv: venv

@@ -1,0 +1,3 @@
+name: clusters
+description: Installs one chart in several clusters
+runtime: nodejs

@@ -1,0 +1,6 @@
+name: hello
+description: Installs a local chart as a Helm release
+runtime:
+  name: python
+  options:
+    virtualenv: venv

@@ -1,0 +1,3 @@
+name: hello
+description: Installs a local chart as a Helm release
+runtime: nodejs

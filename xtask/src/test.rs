@@ -1,0 +1,64 @@
+//! Every linter and test.
+
+use std::thread;
+
+use anyhow::Result;
+use keelson_sandbox::project::{PLUGIN_VARIABLE, plugin};
+use keelson_sandbox::toolchain::{Engine, Language, Tool, cargo};
+use keelson_sandbox::{SANDBOX_VARIABLE, Sandbox, block_on};
+
+use crate::lint;
+use crate::steps::{Checks, show};
+
+/// End-to-end tests mostly wait, so a small machine runs more of them than it has cores.
+const MIN_THREADS: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Also run the slow tests: sweeps, the whole fault campaign, a release build.
+    #[arg(long)]
+    full: bool,
+    /// Run only rustfmt and the unit tests.
+    #[arg(long, conflicts_with = "full")]
+    quick: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let mut checks = Checks::default();
+    if options.quick {
+        checks.run("rustfmt", lint::rustfmt);
+        checks.run("unit tests", || show(cargo().args(["test", "--workspace", "--lib", "--bins", "--quiet"])));
+        return checks.finish();
+    }
+    // Beside the linters, and before any test's deadline starts to run.
+    let tools = thread::spawn(install_tools);
+    lint::all(&mut checks);
+    checks.run("tools", || tools.join().expect("installing does not panic"));
+    checks.run("tests", || tests(&[]));
+    if options.full {
+        checks.run("slow tests", || tests(&["--tests", "--", "--ignored"]));
+    }
+    checks.finish()
+}
+
+fn install_tools() -> Result<()> {
+    for tool in [Tool::Etcd, Tool::KubeApiserver, Tool::Helm3, Tool::Helm4] {
+        tool.path()?;
+    }
+    for engine in [Engine::Oldest, Engine::Current] {
+        for language in [Language::Python, Language::TypeScript] {
+            engine.path(language).and_then(|_| engine.libraries(language))?;
+        }
+    }
+    Ok(())
+}
+
+fn tests(arguments: &[&str]) -> Result<()> {
+    let mut command = cargo();
+    command.args(["test", "--workspace", "--no-fail-fast"]).args(arguments).env(PLUGIN_VARIABLE, plugin()?);
+    if std::env::var_os("RUST_TEST_THREADS").is_none() {
+        command.env("RUST_TEST_THREADS", thread::available_parallelism()?.get().max(MIN_THREADS).to_string());
+    }
+    let sandbox = block_on(Sandbox::start())?;
+    show(command.env(SANDBOX_VARIABLE, sandbox.directory()))
+}
