@@ -16,6 +16,7 @@ mod server;
 pub mod simulator;
 pub mod toolchain;
 mod waiting;
+pub mod web;
 
 pub use access::{Access, Credential};
 pub use api::{Api, ApiError};

@@ -43,6 +43,29 @@ pub fn node_packages(packages: &[&str]) -> Result<PathBuf> {
     Ok(project.join("node_modules"))
 }
 
+/// The files of a Debian or Ubuntu package, without its dependencies. Nothing is installed, so it needs no root.
+pub(super) fn debian_package(name: &str) -> Result<PathBuf> {
+    cached(name, "apt", |directory| {
+        on_path("apt-get").with_context(|| format!("only apt offers {name}: install it yourself, on PATH"))?;
+        let scratch = tempfile::tempdir()?;
+        let apt = |arguments: &[&str]| {
+            let mut apt = Command::new("apt-get");
+            for option in ["Dir::State::Lists", "Dir::Cache"] {
+                apt.arg("-o").arg(format!("{option}={}", scratch.path().display()));
+            }
+            run(apt.args(arguments).current_dir(scratch.path()))
+        };
+        if apt(&["update"]).and_then(|_| apt(&["download", name])).is_err() {
+            // One unreachable source fails an update, and the machine's own lists may do.
+            run(Command::new("apt-get").args(["download", name]).current_dir(scratch.path()))?;
+        }
+        let mut files = fs::read_dir(scratch.path())?.flatten().map(|entry| entry.path());
+        let package =
+            files.find(|path| path.extension().is_some_and(|it| it == "deb")).context("apt left no package")?;
+        run(Command::new("dpkg-deb").arg("--extract").arg(package).arg(directory)).map(drop)
+    })
+}
+
 /// The program built from a Go package at a version, with these linker flags.
 pub fn go_tool(package: &str, version: &str, linker_flags: &str) -> Result<PathBuf> {
     let program = package.rsplit('/').next().unwrap_or(package);

@@ -28,6 +28,9 @@ pub enum Tool {
     Helm3,
     Helm4,
     Oras,
+    /// The reference OCI registry, `distribution`.
+    Registry,
+    Gpg,
     Go,
     Node,
     Npm,
@@ -47,6 +50,10 @@ impl Tool {
             Self::Helm3 => from_conda("kubernetes-helm=3.19.0", "helm"),
             Self::Helm4 => from_conda("kubernetes-helm=4.2.0", "helm"),
             Self::Oras => from_conda("oras=1.2.3", "oras"),
+            Self::Registry => on_path("docker-registry")
+                .or_else(|| on_path("registry"))
+                .map_or_else(|| Ok(installers::debian_package("docker-registry")?.join("usr/bin/docker-registry")), Ok),
+            Self::Gpg => on_path_if("gpg", "--version", |v| v >= (2, 2)).map_or_else(|| from_conda("gnupg", "gpg"), Ok),
             // From 1.21 on, Go fetches the newer toolchain that a module asks for.
             Self::Go => on_path_if("go", "version", |v| v >= (1, 21)).map_or_else(|| from_conda("go-nocgo", "go"), Ok),
             Self::Node => node_program("node"),
