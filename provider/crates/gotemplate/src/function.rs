@@ -215,7 +215,9 @@ impl<'host> Functions<'host> {
     pub fn new() -> Self {
         const USUAL_COUNT: usize = 256;
         let by_name = HashMap::with_capacity_and_hasher(USUAL_COUNT, Default::default());
-        Self { functions: Vec::with_capacity(USUAL_COUNT), by_name }
+        let mut functions = Self { functions: Vec::with_capacity(USUAL_COUNT), by_name };
+        crate::builtins::register(&mut functions);
+        functions
     }
 
     /// Adds a function, in place of any other of that name. `and` and `or` are syntax, and cannot be replaced.

@@ -17,10 +17,15 @@
 //! # Ok::<(), keelson_gotemplate::Error>(())
 //! ```
 
+mod builtins;
 mod engine;
 mod error;
+pub mod fmt;
 mod function;
 pub mod limits;
+mod parse;
+pub mod strconv;
+pub mod unicode;
 mod value;
 
 pub use engine::Engine;

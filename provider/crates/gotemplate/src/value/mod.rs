@@ -249,7 +249,10 @@ fn release(values: impl Iterator<Item = Value>) {
 
 impl std::fmt::Debug for Value {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.type_name())
+        match crate::fmt::sprintf(b"%#v", std::slice::from_ref(self)) {
+            Ok(text) => f.write_str(&String::from_utf8_lossy(&text)),
+            Err(_) => f.write_str(self.type_name()),
+        }
     }
 }
 

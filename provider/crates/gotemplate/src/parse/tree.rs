@@ -1,0 +1,143 @@
+//! What a template is parsed into. Names and text stay in the source, and are referred to by position.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::limits::Charge;
+use crate::{Error, Location, Str, Value};
+
+/// A range of bytes in a [`Source`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub(crate) fn through(self, last: Self) -> Self {
+        Self { start: self.start, end: last.end }
+    }
+}
+
+/// A text that holds templates.
+pub(crate) struct Source {
+    pub(crate) name: Str,
+    pub(crate) text: Str,
+}
+
+impl Source {
+    #[cold]
+    pub(crate) fn locate(&self, error: Error, definition: Option<&[u8]>, span: Span) -> Error {
+        error.at(Location::new(&self.name, definition, &self.text, span.range()))
+    }
+}
+
+pub(crate) struct Template {
+    pub(crate) name: Str,
+    pub(crate) source: Rc<Source>,
+    pub(crate) body: Block,
+    /// How many variables can exist at once, counting `$`, which is the first.
+    pub(crate) slot_count: usize,
+}
+
+impl Template {
+    /// Whether there is nothing but white space and comments.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.body.iter().all(|node| match node {
+            Node::Text(span) => crate::unicode::characters(&self.source.text[span.range()])
+                .all(|(character, _)| character.is_whitespace()),
+            _ => false,
+        })
+    }
+}
+
+/// All the templates of one [`Source`].
+pub(crate) struct Parsed {
+    pub(crate) main: Rc<Template>,
+    pub(crate) definitions: Vec<Rc<Template>>,
+    pub(crate) _charge: Charge,
+}
+
+pub(crate) type Block = Box<[Node]>;
+
+pub(crate) enum Node {
+    Text(Span),
+    /// An action whose value is written.
+    Print(Expression),
+    /// An action that only sets variables.
+    Evaluate(Expression),
+    /// `if` or `with`, and each `else if` or `else with`.
+    Branch {
+        arms: Box<[(Expression, Block)]>,
+        otherwise: Block,
+        sets_dot: bool,
+    },
+    Range(Box<Loop>),
+    Template(Box<Invocation>),
+    Break,
+    Continue,
+}
+
+pub(crate) struct Loop {
+    pub(crate) over: Expression,
+    pub(crate) key: Option<u32>,
+    pub(crate) item: Option<u32>,
+    pub(crate) body: Block,
+    pub(crate) otherwise: Block,
+}
+
+pub(crate) struct Invocation {
+    pub(crate) name: Str,
+    pub(crate) data: Option<Expression>,
+    pub(crate) span: Span,
+}
+
+pub(crate) struct Expression {
+    pub(crate) form: Form,
+    pub(crate) span: Span,
+}
+
+pub(crate) enum Form {
+    Dot,
+    /// Like Go's constants, a number takes the type of the parameter that it is passed to.
+    Literal(Value),
+    Variable(u32),
+    /// `path` is the text `.a.b.c`. The arguments are for the last name, if that is a method.
+    Field {
+        receiver: Receiver,
+        path: Span,
+        arguments: Box<[Expression]>,
+    },
+    Call {
+        function: u32,
+        arguments: Box<[Expression]>,
+    },
+    /// `and` stops at the first false argument, and `or` at the first true one.
+    Logic {
+        stops_at: bool,
+        arguments: Box<[Expression]>,
+    },
+    /// Each stage's value is the last argument of the next.
+    Pipeline(Box<[Expression]>),
+    Assign {
+        slots: [Option<u32>; 2],
+        value: Box<Expression>,
+    },
+    /// A mistake that Go reports only if it is executed.
+    Invalid(Box<str>),
+}
+
+pub(crate) enum Receiver {
+    Dot,
+    Variable(u32),
+    Expression(Box<Expression>),
+}
