@@ -5,6 +5,7 @@
 
 mod capabilities;
 mod chart;
+pub mod functions;
 mod load;
 mod manifest;
 mod metadata;

@@ -1,12 +1,43 @@
 //! The functions that Helm offers to templates: Sprig's and its own, by subject.
+//!
+//! They keep the originals' oddities, since charts depend on them. Where Go would panic, they fail with a message.
+
+mod case;
+mod chance;
+mod convert;
+mod decimal;
+mod dicts;
+mod encodings;
+pub(crate) mod json;
+mod lists;
+mod logic;
+mod marshal;
+mod numbers;
+mod paths;
+mod random;
+mod regex;
+mod strings;
+mod versions;
+mod words;
+pub(crate) mod yaml;
+
+use std::rc::Rc;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use keelson_gotemplate::Functions;
+
+use chance::Chance;
 
 /// All that functions know of the world. Given the same answers, they give the same results.
 pub trait Environment {
     /// The time of the render. It is asked for only when a function needs it.
     fn now(&self) -> Timestamp;
+
+    /// The zone that templates call `Local`.
+    fn time_zone(&self) -> TimeZone {
+        TimeZone::UTC
+    }
 
     /// The secret from which all random values are derived. It is asked for only when a function needs it, and at
     /// most once in a render.
@@ -16,5 +47,22 @@ pub trait Environment {
     fn certificate_generated(&self, _common_name: &str, _expires: Timestamp) {}
 }
 
-/// Adds every function but `include`, `tpl` and `lookup`.
-pub fn register<'host>(_functions: &mut Functions<'host>, _environment: &'host dyn Environment) {}
+/// Adds every function but `include`, `tpl` and `lookup`, for one render.
+pub fn register<'host>(functions: &mut Functions<'host>, environment: &'host dyn Environment) {
+    let chance = Rc::new(Chance::new(environment));
+    case::register(functions);
+    convert::register(functions);
+    dicts::register(functions);
+    encodings::register(functions);
+    json::register(functions);
+    lists::register(functions);
+    logic::register(functions);
+    numbers::register(functions);
+    paths::register(functions);
+    random::register(functions, &chance);
+    regex::register(functions);
+    strings::register(functions);
+    versions::register(functions);
+    words::register(functions);
+    yaml::register(functions);
+}

@@ -1,0 +1,69 @@
+//! Random strings and numbers.
+
+use std::rc::Rc;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use keelson_gotemplate::limits::check_list;
+use keelson_gotemplate::{Engine, Error, Functions, Result, Str, Value, unicode};
+
+use super::chance::{Chance, Stream};
+use super::encodings::hexadecimal;
+
+pub(super) fn register<'host>(functions: &mut Functions<'host>, shared: &Rc<Chance<'host>>) {
+    for (name, allowed) in [
+        ("randAlphaNum", u8::is_ascii_alphanumeric as fn(&u8) -> bool),
+        ("randAlpha", u8::is_ascii_alphabetic),
+        ("randNumeric", u8::is_ascii_digit),
+        ("randAscii", |_| true),
+    ] {
+        let chance = Rc::clone(shared);
+        functions.add(name, move |engine: &mut Engine, count: i64| text(chance.stream(engine, name), count, allowed));
+    }
+    let chance = Rc::clone(shared);
+    functions.add("randBytes", move |engine: &mut Engine, count: i64| bytes(chance.stream(engine, "randBytes"), count));
+    let chance = Rc::clone(shared);
+    functions.add("randInt", move |engine: &mut Engine, least: i64, end: i64| {
+        integer(chance.stream(engine, "randInt"), least, end)
+    });
+    let chance = Rc::clone(shared);
+    functions.add("shuffle", move |engine: &mut Engine, text: Str| shuffle(chance.stream(engine, "shuffle"), &text));
+    let chance = Rc::clone(shared);
+    functions.add("uuidv4", move |engine: &mut Engine| uuid(chance.stream(engine, "uuidv4")));
+}
+
+fn text(mut stream: Stream, count: i64, allowed: fn(&u8) -> bool) -> Result<Vec<u8>> {
+    let count = count.try_into().unwrap_or(0);
+    check_list(count)?;
+    let alphabet: Vec<u8> = (b' '..=b'~').filter(allowed).collect();
+    Ok((0..count).map(|_| alphabet[stream.below(alphabet.len() as u64) as usize]).collect())
+}
+
+fn bytes(mut stream: Stream, count: i64) -> Result<String> {
+    let count = count.try_into().map_err(|_| Error::new(format_args!("the count cannot be negative: {count}")))?;
+    check_list(count)?;
+    Ok(STANDARD.encode(stream.bytes(count)))
+}
+
+fn integer(mut stream: Stream, least: i64, end: i64) -> Result<Value> {
+    match end.wrapping_sub(least) {
+        span @ 1.. => Ok(Value::Int(least.wrapping_add(stream.below(span as u64) as i64))),
+        _ => Err(Error::new(format_args!("cannot choose a number from {least} up to {end}"))),
+    }
+}
+
+fn shuffle(mut stream: Stream, text: &[u8]) -> Result<String> {
+    check_list(text.len())?;
+    let mut characters: Vec<char> = unicode::characters(text).map(|(character, _)| character).collect();
+    for last in (1..characters.len()).rev() {
+        characters.swap(last, stream.below(last as u64 + 1) as usize);
+    }
+    Ok(characters.into_iter().collect())
+}
+
+fn uuid(mut stream: Stream) -> String {
+    let mut bytes: [u8; 16] = stream.array();
+    bytes[6] = bytes[6] & 0x0f | 0x40;
+    bytes[8] = bytes[8] & 0x3f | 0x80;
+    [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hexadecimal(&bytes[group])).join("-")
+}
