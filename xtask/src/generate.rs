@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use keelson_sandbox::toolchain::workspace;
 use keelson_sdk_gen::Package;
 
-const NODEJS: &str = "sdks/nodejs";
-const PYTHON: &str = "sdks/python";
+pub const NODEJS: &str = "sdks/nodejs";
+pub const PYTHON: &str = "sdks/python";
 
 /// Writes the files that are out of date, and removes from `sdks/` those that are no longer generated.
 pub fn run() -> Result<()> {
@@ -23,6 +23,13 @@ pub fn run() -> Result<()> {
         .with_context(|| format!("cannot update {}", target.display()))?;
         println!("{}", path.display());
     }
+    Ok(())
+}
+
+/// Fails if a generated file is out of date.
+pub fn check() -> Result<()> {
+    let stale = stale(workspace(), &files()?)?;
+    ensure!(stale.is_empty(), "run `cargo xtask generate`, and commit these: {stale:#?}");
     Ok(())
 }
 
@@ -74,8 +81,7 @@ mod tests {
 
     #[test]
     fn the_committed_files_are_current() {
-        let stale = stale(workspace(), &files().unwrap()).unwrap();
-        assert!(stale.is_empty(), "run `cargo xtask generate`, and commit these: {stale:#?}");
+        check().unwrap();
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Development commands.
 
 mod demo;
+mod dist;
 mod generate;
 mod lint;
 mod steps;
@@ -21,6 +22,8 @@ enum Command {
     Lint,
     /// Writes the schema, the SDKs and the reference from the types in schema/.
     Generate,
+    /// Packs the plugin and both SDKs for a release.
+    Dist(dist::Options),
 }
 
 fn main() -> ExitCode {
@@ -29,6 +32,7 @@ fn main() -> ExitCode {
         Command::Test(options) => test::run(&options),
         Command::Lint => lint::run(),
         Command::Generate => generate::run(),
+        Command::Dist(options) => dist::run(options),
     };
     outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -26,8 +26,13 @@ pub fn plugin() -> Result<PathBuf> {
         return Ok(workspace().join(path));
     }
     // With the whole workspace selected, dependencies have the features that the tests were built with.
-    let build = ["build", "--workspace", "--bin", PLUGIN, "--message-format=json-render-diagnostics"];
-    let output = cargo().args(build).output().context("cannot run cargo")?;
+    build_plugin(&["--workspace"])
+}
+
+/// Builds the plugin with these options of `cargo build`, and returns where it is.
+pub fn build_plugin(options: &[&str]) -> Result<PathBuf> {
+    let build = ["build", "--bin", PLUGIN, "--message-format=json-render-diagnostics"];
+    let output = cargo().args(build).args(options).output().context("cannot run cargo")?;
     ensure!(output.status.success(), "the plugin does not build:\n{}", String::from_utf8_lossy(&output.stderr));
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
     messages
