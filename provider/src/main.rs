@@ -1,3 +1,33 @@
 //! A Pulumi provider for Helm charts.
+#![allow(dead_code)] // Until every resource has landed.
 
-fn main() {}
+mod call;
+mod claims;
+mod cli;
+mod connection;
+mod context;
+mod functions;
+mod inputs;
+mod logging;
+mod options;
+mod provider;
+mod redact;
+mod resources;
+mod source;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    // This fails only if a provider is installed already.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    match cli::run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("Error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

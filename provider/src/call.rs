@@ -1,0 +1,73 @@
+//! One call from the engine: its provider, its row on the screen, and the secrets that it must not print.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use keelson_cluster::{Cluster, Operation, Reporter};
+use keelson_pulumi_plugin::{Error, Severity, Urn};
+
+use crate::context::Context;
+use crate::redact::Redactor;
+
+/// Clones are cheap and share everything.
+#[derive(Clone)]
+pub struct Call {
+    pub context: Arc<Context>,
+    urn: Option<Urn>,
+    redactor: Redactor,
+}
+
+impl Call {
+    pub fn new(context: Arc<Context>, urn: Option<Urn>, redactor: Redactor) -> Self {
+        Self { context, urn, redactor }
+    }
+
+    /// The same call, with its messages on another resource's row.
+    pub fn on_row(&self, urn: &Urn) -> Self {
+        Self { urn: Some(urn.clone()), ..self.clone() }
+    }
+
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// Work that ends after `timeout` or at Cancel, and reports on this call's row.
+    pub fn operation(&self, timeout: Duration) -> Operation {
+        Operation::new(timeout, self.context.host.cancel.clone(), Arc::new(self.clone()))
+    }
+
+    /// The provider's cluster, once it is known to be the one that was meant.
+    pub async fn cluster(&self, op: &Operation) -> anyhow::Result<Cluster> {
+        self.context.link.cluster(op).await
+    }
+
+    /// The outcome as the engine gets it. A partial failure stays one.
+    pub fn finish<T>(&self, outcome: anyhow::Result<T>) -> Result<T, Error> {
+        outcome.map_err(|error| match error.downcast_ref::<Error>() {
+            Some(Error::Partial(failure)) => {
+                let mut failure = failure.clone();
+                failure.reasons = failure.reasons.iter().map(|reason| self.redactor.redact(reason)).collect();
+                Error::Partial(failure)
+            }
+            _ => Error::Failed(self.redactor.redact(&format!("{error:#}"))),
+        })
+    }
+
+    fn log(&self, severity: Severity, message: &str) {
+        self.context.host.engine.log(severity, self.urn.as_ref(), self.redactor.redact(message));
+    }
+}
+
+impl Reporter for Call {
+    fn status(&self, line: &str) {
+        self.log(Severity::Status, line);
+    }
+
+    fn notice(&self, message: &str) {
+        self.log(Severity::Info, message);
+    }
+
+    fn warning(&self, message: &str) {
+        self.log(Severity::Warning, message);
+    }
+}

@@ -1,0 +1,59 @@
+//! Which resource of this run wants which release or object.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use keelson_cluster::ObjectId;
+use keelson_pulumi_plugin::Urn;
+use keelson_release::ReleaseId;
+
+/// Something that only one resource may own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Claim {
+    Release(ReleaseId),
+    Object(ObjectId),
+}
+
+/// Two resources of one run want the same thing.
+#[derive(Debug, thiserror::Error)]
+#[error("{claim} is claimed by two resources, {first} and {second}: remove one, or give it another name or namespace")]
+pub struct Contested {
+    claim: Claim,
+    first: Urn,
+    second: Urn,
+}
+
+/// The claims that this provider instance has seen. Other instances have their own.
+#[derive(Default)]
+pub struct Claims(Mutex<HashMap<Claim, Urn>>);
+
+impl Claims {
+    /// Records a claim. A resource may repeat its own.
+    pub fn claim(&self, claim: Claim, urn: &Urn) -> Result<(), Box<Contested>> {
+        let mut claims = self.lock();
+        let first = claims.entry(claim.clone()).or_insert_with(|| urn.clone());
+        if first == urn {
+            Ok(())
+        } else {
+            Err(Box::new(Contested { claim, first: first.clone(), second: urn.clone() }))
+        }
+    }
+
+    pub fn claimant(&self, claim: &Claim) -> Option<Urn> {
+        self.lock().get(claim).cloned()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<Claim, Urn>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Display for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Release(release) => write!(f, "release {release}"),
+            Self::Object(object) => object.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The command line. Pulumi starts the plugin with no command; people start it with one.
+
+mod serve;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// A Pulumi provider for Helm charts. Without a command, it serves Pulumi's provider protocol.
+#[derive(Parser)]
+#[command(name = "pulumi-resource-keelson", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the Pulumi package schema.
+    Schema,
+}
+
+pub fn run() -> Result<()> {
+    let arguments: Vec<String> = std::env::args_os().skip(1).map(|text| text.to_string_lossy().into_owned()).collect();
+    if is_from_engine(&arguments) {
+        return serve::run(keelson_pulumi_plugin::engine_address(&arguments));
+    }
+    match Arguments::parse().command {
+        Command::Schema => {
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), keelson_schema::pulumi::SCHEMA_JSON.as_bytes())?)
+        }
+    }
+}
+
+/// The engine passes flags of its own, which vary with its version, and then its address.
+fn is_from_engine(arguments: &[String]) -> bool {
+    match arguments.first().map(String::as_str) {
+        None => true,
+        Some("-h" | "--help" | "-V" | "--version") => false,
+        Some(first) => first.starts_with('-') || keelson_pulumi_plugin::engine_address(&arguments[..1]).is_some(),
+    }
+}

@@ -1,0 +1,32 @@
+//! What one configured provider shares among its calls.
+
+use anyhow::Result;
+use keelson_chart_source::Sources;
+use keelson_pulumi_plugin::{Host, Map};
+use keelson_schema::ProviderConfig;
+
+use crate::claims::Claims;
+use crate::connection::Link;
+use crate::{inputs, source};
+
+pub struct Context {
+    pub host: Host,
+    pub config: ProviderConfig,
+    pub link: Link,
+    pub sources: Sources,
+    pub claims: Claims,
+}
+
+impl Context {
+    /// Reads no file and opens no connection: a provider that only renders needs no cluster.
+    pub fn new(host: Host, properties: &Map) -> Result<Self> {
+        let config = inputs::decode_config(properties)?.value;
+        Ok(Self {
+            host,
+            link: Link::new(&config),
+            sources: Sources::new(source::settings(&config)),
+            claims: Claims::default(),
+            config,
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! Property values to the public types and back. Secrets and unknowns are lifted off here, once.
+
+mod conform;
+mod shape;
+
+use keelson_pulumi_plugin::{CheckFailure, Map, Marks, Path, Value};
+use keelson_schema::{ProviderConfig, retired};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::conform::Conformer;
+
+/// Keys that the engine adds to a provider's configuration.
+const ENGINE_CONFIG_KEYS: [&str; 3] = ["version", "pluginDownloadURL", "pluginChecksums"];
+
+/// Typed inputs, and where they were secret or unknown.
+///
+/// An unknown optional input is absent, an unknown required one is empty, and an unknown in a free-form map is null.
+#[derive(Clone, Debug)]
+pub struct Decoded<T> {
+    pub value: T,
+    pub marks: Marks,
+}
+
+impl<T> Decoded<T> {
+    pub fn is_known(&self) -> bool {
+        self.marks.unknown.is_empty()
+    }
+
+    /// Whether anything in this top-level input is unknown.
+    pub fn is_unknown(&self, input: &str) -> bool {
+        touches(&self.marks.unknown, input)
+    }
+
+    /// Whether anything in this top-level input is secret.
+    pub fn is_secret(&self, input: &str) -> bool {
+        touches(&self.marks.secret, input)
+    }
+}
+
+fn touches(paths: &[Path], input: &str) -> bool {
+    paths.iter().any(|path| path.first_key() == Some(input))
+}
+
+/// Everything that is wrong with some inputs. No message quotes a value.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.join("\n"))]
+pub struct Invalid(pub Vec<String>);
+
+impl Invalid {
+    pub fn into_failures(self) -> Vec<CheckFailure> {
+        self.0.into_iter().map(CheckFailure::new).collect()
+    }
+}
+
+/// Reads what a program passed. An input that `T` lacks is an error; keys that start with `__` are passed over.
+pub fn decode<T: JsonSchema + DeserializeOwned + 'static>(properties: &Map) -> Result<Decoded<T>, Invalid> {
+    decode_with(properties, Conformer::strict(retired::RESOURCE_INPUTS))
+}
+
+/// Reads what a Check or an earlier run stored, and passes over any key that `T` lacks.
+pub fn decode_stored<T: JsonSchema + DeserializeOwned + 'static>(properties: &Map) -> Result<Decoded<T>, Invalid> {
+    decode_with(properties, Conformer::lenient())
+}
+
+/// Reads the provider's configuration, in which anything may arrive as its JSON text.
+pub fn decode_config(properties: &Map) -> Result<Decoded<ProviderConfig>, Invalid> {
+    let mut properties = properties.clone();
+    properties.retain(|key, _| !ENGINE_CONFIG_KEYS.contains(&key.as_str()));
+    decode_with(&properties, Conformer::strict(retired::PROVIDER_CONFIG).reading_json_text())
+}
+
+/// The properties of a result or of outputs. Absent options are left out.
+pub fn encode(value: &impl Serialize) -> anyhow::Result<Map> {
+    let mut properties = Value::map_from_json(serde_json::to_value(value)?);
+    properties.retain(|_, value| !value.is_null());
+    Ok(properties)
+}
+
+fn decode_with<T: JsonSchema + DeserializeOwned + 'static>(
+    properties: &Map,
+    conformer: Conformer,
+) -> Result<Decoded<T>, Invalid> {
+    let json = conformer.run(properties, &shape::of::<T>()).map_err(Invalid)?;
+    let value = serde_json::from_value(json).map_err(|error| Invalid(vec![format!("invalid inputs: {error}")]))?;
+    Ok(Decoded { value, marks: Value::map_marks(properties) })
+}
+
+#[cfg(test)]
+mod tests;
