@@ -43,7 +43,7 @@ jobs:
           echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
       - run: cargo build --release --locked --target "$TARGET"
       - name: Render a chart with it
-        run: '"$PLUGIN" template demo examples/chart | grep "^kind: Deployment"'
+        run: '"$PLUGIN" template demo examples/hello/chart | grep "^kind: Deployment"'
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
