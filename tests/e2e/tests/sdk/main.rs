@@ -1,4 +1,8 @@
 //! The generated SDKs, typed values, and installing the product.
 
 mod generated;
+mod installing;
+mod other_languages;
+mod public_charts;
+mod typed_values;
 mod workbench;

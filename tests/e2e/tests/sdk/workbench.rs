@@ -1,12 +1,14 @@
 //! A directory in which programs that use the SDKs are checked and run.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use keelson_e2e::{Engine, Home, Json, Language, Tool, json, workspace};
+use keelson_e2e::{Engine, Home, Json, Language, Tool, json, plugin_path, workspace};
 use keelson_sandbox::project::{copy_sources, link_node_modules};
-use keelson_sandbox::toolchain::{node_packages, python_environment};
+use keelson_sandbox::toolchain::{node_packages, python_environment, run};
+use keelson_sdk_gen::syntax::python::literal;
 
 /// What a type checker finds wrong.
 #[derive(Debug)]
@@ -65,6 +67,33 @@ impl Workbench {
         findings(command.args(files.iter().map(AsRef::as_ref)), " - error: ")
     }
 
+    /// Writes the type `Values` of a chart as the modules `MODULE.ts` and `MODULE.py`.
+    pub fn type_values(&self, chart: &Path, module: &str) {
+        for extension in ["ts", "py"] {
+            let mut command = self.home.command(plugin_path());
+            command.arg("values").arg(chart).args(["--name", "Values", "--output", &format!("{module}.{extension}")]);
+            run(&mut command).unwrap_or_else(|error| panic!("{error:#}"));
+        }
+    }
+
+    /// Writes a module in each language that gives `values` the type in `types`.
+    pub fn write_values(&self, module: &str, types: &str, values: &Json) {
+        let typescript =
+            format!("import type {{ Values }} from \"./{types}\";\nexport const values: Values = {values:#};\n");
+        self.write(&format!("{module}.ts"), typescript);
+        self.write(
+            &format!("{module}.py"),
+            format!("from {types} import Values\nvalues: Values = {}\n", literal(values)),
+        );
+    }
+
+    /// What tsc, mypy and pyright find in these modules, which exist in both languages. Each runs once.
+    pub fn check_modules(&self, modules: &[impl AsRef<str>]) -> [Vec<Finding>; 3] {
+        let files = |extension| modules.iter().map(|it| format!("{}.{extension}", it.as_ref())).collect::<Vec<_>>();
+        let typescript = self.tsc(json!({"noEmit": true, "skipLibCheck": true}), &files("ts"));
+        [typescript, self.mypy(&files("py")), self.pyright(&files("py"))]
+    }
+
     pub fn node(&self) -> Command {
         self.home.command(Tool::Node.path().unwrap())
     }
@@ -97,4 +126,14 @@ fn findings(checker: &mut Command, marker: &str) -> Vec<Finding> {
 #[track_caller]
 pub fn assert_clean(findings: &[Finding]) {
     assert!(findings.is_empty(), "{findings:#?}");
+}
+
+/// The modules that have findings.
+pub fn faulty(findings: &[Finding]) -> BTreeSet<&str> {
+    findings.iter().map(|finding| finding.module.as_str()).collect()
+}
+
+/// Whether a compiler's message is about a key that a type does not have.
+pub fn is_about_unknown_key(finding: &Finding) -> bool {
+    ["may only specify known properties", "has no properties in common"].iter().any(|it| finding.message.contains(it))
 }
