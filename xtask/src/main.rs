@@ -1,5 +1,6 @@
 //! Development commands.
 
+mod bench;
 mod demo;
 mod dist;
 mod generate;
@@ -22,6 +23,12 @@ enum Command {
     Lint,
     /// Writes the schema, the SDKs and the reference from the types in schema/.
     Generate,
+    /// Measures Keelson beside Helm and pulumi-kubernetes.
+    Bench(bench::Options),
+    #[command(hide = true)]
+    Meter(bench::meter::Options),
+    #[command(hide = true)]
+    IdleProvider(bench::idle_provider::Options),
     /// Packs the plugin and both SDKs for a release.
     Dist(dist::Options),
 }
@@ -32,6 +39,9 @@ fn main() -> ExitCode {
         Command::Test(options) => test::run(&options),
         Command::Lint => lint::run(),
         Command::Generate => generate::run(),
+        Command::Bench(options) => bench::run(&options),
+        Command::Meter(options) => bench::meter::run(&options),
+        Command::IdleProvider(options) => bench::idle_provider::run(&options),
         Command::Dist(options) => dist::run(options),
     };
     outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -211,9 +211,9 @@ impl<'a> Reader<'a> {
         let node = match (content, properties.tag) {
             (Content::Plain(text), None) => Node::Scalar(resolve(&text).unwrap_or(Scalar::Text(text))),
             (Content::Text(text), None) => Node::Scalar(Scalar::Text(text)),
-            (Content::Plain(text) | Content::Text(text), Some(tag)) => {
-                Node::Scalar(tag.apply(text).ok_or_else(|| self.parser.error("cannot decode the value as its tag says"))?)
-            }
+            (Content::Plain(text) | Content::Text(text), Some(tag)) => Node::Scalar(
+                tag.apply(text).ok_or_else(|| self.parser.error("cannot decode the value as its tag says"))?,
+            ),
             (Content::Alias(name), _) => return self.expand(name),
             (Content::List, _) => self.enter(Source::Text, 1).map(|()| Node::List)?,
             (Content::Map, _) => self.enter(Source::Text, 1).map(|()| Node::Map)?,

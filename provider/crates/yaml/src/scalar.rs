@@ -94,8 +94,12 @@ pub(crate) fn resolve(text: &str) -> Option<Scalar<'static>> {
         _ if text.len() > "false".len() => None,
         _ => match text {
             "~" | "null" | "Null" | "NULL" => Some(Scalar::Null),
-            "true" | "True" | "TRUE" | "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(Scalar::Bool(true)),
-            "false" | "False" | "FALSE" | "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(Scalar::Bool(false)),
+            "true" | "True" | "TRUE" | "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => {
+                Some(Scalar::Bool(true))
+            }
+            "false" | "False" | "FALSE" | "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
+                Some(Scalar::Bool(false))
+            }
             _ => None,
         },
     }

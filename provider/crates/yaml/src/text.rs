@@ -40,7 +40,9 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, Er
 /// What Go's JSON encoder makes of a string: each byte that is not UTF-8 becomes one U+FFFD.
 pub fn from_go_string(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-        let replaced = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|_| '\u{fffd}')));
+        let replaced = bytes
+            .utf8_chunks()
+            .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|_| '\u{fffd}')));
         Cow::Owned(replaced.collect())
     })
 }

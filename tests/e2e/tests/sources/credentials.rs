@@ -29,7 +29,12 @@ fn wanting_client_certificates(authority: &Authority) -> Option<ServerConfig> {
     let server = authority.server(&["127.0.0.1"]).unwrap();
     let key = PrivateKeyDer::from_pem_slice(server.key.as_bytes()).unwrap();
     let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
-    Some(builder.with_client_cert_verifier(clients).with_single_cert(vec![certificate(&server.certificate)], key).unwrap())
+    Some(
+        builder
+            .with_client_cert_verifier(clients)
+            .with_single_cert(vec![certificate(&server.certificate)], key)
+            .unwrap(),
+    )
 }
 
 #[tokio::test]
@@ -66,7 +71,8 @@ async fn secrets_in_a_url_are_used_and_neither_shown_nor_stored() {
 #[tokio::test]
 async fn the_login_of_helm_repo_add_serves_the_alias_and_the_url() {
     let authority = Authority::new().unwrap();
-    let (user, repository) = (User::new(), Repository::start_with(wanting_client_certificates(&authority), &["1.0.0"]).await);
+    let (user, repository) =
+        (User::new(), Repository::start_with(wanting_client_certificates(&authority), &["1.0.0"]).await);
     repository.require(basic_header());
     let client = authority.client(USERNAME, None).unwrap();
     for (name, text) in [("ca", authority.certificate()), ("cert", &client.certificate), ("key", &client.key)] {
@@ -135,7 +141,9 @@ async fn a_private_authority_must_be_given() {
 #[tokio::test]
 async fn a_self_signed_certificate_is_trusted_for_its_own_name_and_dates() {
     let user = User::new();
-    for (name, until, refusal) in [("127.0.0.1", 2999, None), ("other.test", 2999, Some("name")), ("127.0.0.1", 2001, Some("expired"))] {
+    for (name, until, refusal) in
+        [("127.0.0.1", 2999, None), ("other.test", 2999, Some("name")), ("127.0.0.1", 2001, Some("expired"))]
+    {
         // What `openssl req -x509` makes.
         let mut params = rcgen::CertificateParams::new([name.to_owned()]).unwrap();
         params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);

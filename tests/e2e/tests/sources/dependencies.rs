@@ -84,7 +84,8 @@ async fn a_path_dependency_gets_its_own_dependencies_and_counts_in_the_digest() 
 
 #[tokio::test]
 async fn credentials_reach_only_the_dependencies_on_their_host() {
-    let (user, private, public) = (User::new(), Repository::start(&["1.0.0"]).await, Repository::start(&["2.0.0"]).await);
+    let (user, private, public) =
+        (User::new(), Repository::start(&["1.0.0"]).await, Repository::start(&["2.0.0"]).await);
     private.require(basic_header());
     let dependencies = json!([
         {"name": "app", "alias": "a", "version": "^1", "repository": private.url()},

@@ -57,7 +57,8 @@ async fn a_keyring_may_be_the_default_an_asset_or_armored() {
 async fn what_helm_verify_refuses_is_refused() {
     let (user, signer) = (User::new(), Signer::new("ed25519"));
     let signed = signer.package("1.0.0", &user.path("signed")).await;
-    let (archive, provenance) = (fs::read(&signed).unwrap(), fs::read_to_string(signed.with_added_extension("prov")).unwrap());
+    let (archive, provenance) =
+        (fs::read(&signed).unwrap(), fs::read_to_string(signed.with_added_extension("prov")).unwrap());
     let refused = async |name: &str, archive: &[u8], provenance: &str, words: &str| {
         user.write("keys.gpg", signer.public_key());
         user.write(name, archive);

@@ -7,7 +7,8 @@ use keelson_e2e::{ChartDirectory, documents, json};
 
 use crate::support::{Repository, User, pack, with};
 
-const VERSIONS: [&str; 8] = ["0.9.0", "1.0.0", "1.2.0", "1.10.0+build.7", "1.11.0-beta.1", "v2.0.0", "2.1", "3.0.0-rc.1"];
+const VERSIONS: [&str; 8] =
+    ["0.9.0", "1.0.0", "1.2.0", "1.10.0+build.7", "1.11.0-beta.1", "v2.0.0", "2.1", "3.0.0-rc.1"];
 
 #[tokio::test]
 async fn get_chart_gives_metadata_defaults_and_one_digest_for_every_form() {
@@ -84,7 +85,8 @@ async fn other_repositories_in_helms_configuration_do_not_matter() {
     let (user, repository, other) = (User::new(), Repository::start(&["1.0.0"]).await, Repository::start(&[]).await);
     let config = "home/.config/helm/repositories.yaml";
     let by_url = json!({"chart": format!("{}/app-1.0.0.tgz", repository.url())});
-    let entries = json!({"repositories": [{"name": "other", "url": other.url()}, {"name": "mine", "url": repository.url()}]});
+    let entries =
+        json!({"repositories": [{"name": "other", "url": other.url()}, {"name": "mine", "url": repository.url()}]});
     user.write(config, entries.to_string());
     assert_eq!(user.version(&by_url).await, "1.0.0");
     assert_eq!(user.version(&json!({"chart": "mine/app"})).await, "1.0.0");
@@ -102,7 +104,11 @@ async fn helms_files_are_found_where_the_environment_or_the_provider_says() {
     let repository = Repository::start(&["1.0.0"]).await;
     let text = format!("\u{feff}# mine\r\nrepositories:\r\n- name: mine\r\n  url: {}\r\n", repository.url());
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let places = [("HELM_REPOSITORY_CONFIG", "x/helm/repositories.yaml"), ("HELM_CONFIG_HOME", "x/helm"), ("XDG_CONFIG_HOME", "x")];
+    let places = [
+        ("HELM_REPOSITORY_CONFIG", "x/helm/repositories.yaml"),
+        ("HELM_CONFIG_HOME", "x/helm"),
+        ("XDG_CONFIG_HOME", "x"),
+    ];
     for (variable, path) in places {
         let user = User::new();
         user.write("x/helm/repositories.yaml", &text);

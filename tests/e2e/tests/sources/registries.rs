@@ -27,7 +27,8 @@ async fn tags_ranges_and_digests_choose_what_helm_chooses() {
         (&by_both, "", false),
     ];
     for (suffix, version, devel) in cases {
-        let source = with(registry.source(&format!("private/app{suffix}")), json!({"version": version, "devel": devel}));
+        let source =
+            with(registry.source(&format!("private/app{suffix}")), json!({"version": version, "devel": devel}));
         let (chart, flags) = (source["chart"].as_str().unwrap(), registry.helm_flags());
         let shown = user.helm().run(format!("show chart {chart} --version={version} --devel={devel} {flags}")).await;
         let expected = documents(&shown).pop().unwrap();
@@ -75,7 +76,9 @@ async fn a_missing_wrong_or_expired_login_is_named() {
     assert_eq!(user.version(&registry.source("public/app")).await, "1.0.0");
     user.is_refused(&private(json!({})), &["401", "no login", "helm registry login"]).await;
     let expired = registry.token("private/app", -3600);
-    for options in [with(login(), json!({"password": "s3cr3t"})), json!({"identityToken": "s3cr3t"}), json!({"token": expired})] {
+    for options in
+        [with(login(), json!({"password": "s3cr3t"})), json!({"identityToken": "s3cr3t"}), json!({"token": expired})]
+    {
         let error = user.is_refused(&private(options), &["401", "expired"]).await;
         assert!(!error.contains(&expired));
     }
@@ -95,7 +98,10 @@ async fn the_stored_logins_of_helm_and_docker_are_used() {
     for auth in [json!({"auth": encoded_login()}), login(), json!({"identitytoken": IDENTITY_TOKEN})] {
         let user = User::new();
         user.write("home/.config/helm/registry/config.json", "");
-        user.write("docker/config.json", json!({"auths": {format!("https://{}/v2/", registry.host): auth}}).to_string());
+        user.write(
+            "docker/config.json",
+            json!({"auths": {format!("https://{}/v2/", registry.host): auth}}).to_string(),
+        );
         user.provider.env("DOCKER_CONFIG", user.path("docker").display());
         assert_eq!(user.version(&source).await, "2.0.0");
     }
@@ -123,7 +129,9 @@ async fn credential_helpers_are_asked_and_a_broken_one_spares_public_charts() {
 
     configure(json!({"credsStore": "locked", "credHelpers": {&registry.host: "good"}}));
     assert_eq!(user.version(&private).await, "2.0.0");
-    for (store, words) in [("locked", "the keychain is locked"), ("absent", "cannot be started"), ("empty", "helm registry login")] {
+    for (store, words) in
+        [("locked", "the keychain is locked"), ("absent", "cannot be started"), ("empty", "helm registry login")]
+    {
         configure(json!({"credsStore": store}));
         user.is_refused(&private, &["401", words]).await;
         assert_eq!(user.version(&registry.source("public/app")).await, "1.0.0");
@@ -185,7 +193,8 @@ async fn tags_come_in_pages_and_layers_from_another_host() {
         _ => Reply::redirect(&layer),
     });
     let port = registry.as_ref().unwrap().port();
-    let at = |suffix: &str| logged_in(json!({"chart": format!("oci://127.0.0.1:{port}/app{suffix}"), "plainHttp": true}));
+    let at =
+        |suffix: &str| logged_in(json!({"chart": format!("oci://127.0.0.1:{port}/app{suffix}"), "plainHttp": true}));
     assert_eq!(user.version(&at("")).await, "2.0.0");
     assert_eq!(storage.server.take_requests()[0].header("authorization"), None);
     assert_eq!(user.version(&at(":latest")).await, "2.0.0");

@@ -100,7 +100,11 @@ async fn a_download_can_be_cancelled_or_killed() {
     for kill in [false, true] {
         let running = stack.start_up();
         eventually("the download starts", async || repository.take_paths().contains(&"app-1.0.0.tgz".into())).await;
-        if kill { running.kill() } else { running.cancel().await }
+        if kill {
+            running.kill()
+        } else {
+            running.cancel().await
+        }
         running.finish().await.fails();
     }
     repository.heal();

@@ -55,12 +55,14 @@ fn judge(user: &User) {
 async fn ranges_and_order_agree_with_helm() {
     let (user, cases) = (User::new(), samples((range(), version(), version()), 5000));
     judge(&user);
-    let values = cases.iter().map(|(range, version, other)| json!({"range": range, "version": version, "other": other}));
+    let values =
+        cases.iter().map(|(range, version, other)| json!({"range": range, "version": version, "other": other}));
     user.write("cases.json", json!({"cases": values.collect::<Vec<_>>()}).to_string());
     let rendered = documents(&user.helm().run("template judge --values cases.json").await).remove(0);
     for (number, case @ (range, version, other)) in cases.iter().enumerate() {
         let (version, other) = (Version::parse(version).unwrap(), Version::parse(other).unwrap());
-        let ours = json!([Range::parse(range).unwrap().matches(&version), version.cmp(&other) as i8, version.to_string()]);
+        let ours =
+            json!([Range::parse(range).unwrap().matches(&version), version.cmp(&other) as i8, version.to_string()]);
         assert_eq!(ours, rendered["verdicts"][number], "{case:?}");
     }
 }

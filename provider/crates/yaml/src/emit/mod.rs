@@ -180,7 +180,11 @@ impl Emitter {
     fn binary(&mut self, bytes: &[u8]) {
         let mut text = STANDARD.encode(bytes);
         if text.len() >= BINARY_LINE {
-            text = text.as_bytes().chunks(BINARY_LINE).flat_map(|line| line.iter().map(|&byte| byte.into()).chain(['\n'])).collect();
+            text = text
+                .as_bytes()
+                .chunks(BINARY_LINE)
+                .flat_map(|line| line.iter().map(|&byte| byte.into()).chain(['\n']))
+                .collect();
         }
         self.word("!!binary ");
         self.page.write(&text, if text.ends_with('\n') { Style::Literal } else { Style::Plain }, self.margins());
@@ -252,7 +256,10 @@ impl Emitter {
                 sort_by_key(self.dialect, &mut entries, |(key, _)| key);
                 self.start_map();
                 for (key, value) in entries {
-                    self.exact_key(key, if key == "<<" { Style::DoubleQuoted } else { style::choose(key, self.dialect) });
+                    self.exact_key(
+                        key,
+                        if key == "<<" { Style::DoubleQuoted } else { style::choose(key, self.dialect) },
+                    );
                     self.json(value);
                 }
                 self.end();

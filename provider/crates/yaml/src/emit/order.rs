@@ -45,7 +45,9 @@ pub fn compare_keys(dialect: Dialect, a: &str, b: &str) -> Ordering {
             let carry = i64::from((x == '0' || y == '0') && common_digits.any(|digit| digit != b'0'));
             (leading_number(a, carry), x).cmp(&(leading_number(b, carry), y))
         }
-        (x_is_letter, y_is_letter) if dialect == Dialect::Pretty && common_digits.peek().is_some() => y_is_letter.cmp(&x_is_letter),
+        (x_is_letter, y_is_letter) if dialect == Dialect::Pretty && common_digits.peek().is_some() => {
+            y_is_letter.cmp(&x_is_letter)
+        }
         (x_is_letter, y_is_letter) => x_is_letter.cmp(&y_is_letter),
     }
 }
@@ -53,5 +55,7 @@ pub fn compare_keys(dialect: Dialect, a: &str, b: &str) -> Ordering {
 /// The value of the digits at the start of `text`, and their count.
 fn leading_number(text: &str, carry: i64) -> (i64, usize) {
     let digits = text.bytes().take_while(u8::is_ascii_digit);
-    digits.fold((carry, 0), |(value, count), digit| (value.wrapping_mul(10).wrapping_add((digit - b'0').into()), count + 1))
+    digits.fold((carry, 0), |(value, count), digit| {
+        (value.wrapping_mul(10).wrapping_add((digit - b'0').into()), count + 1)
+    })
 }

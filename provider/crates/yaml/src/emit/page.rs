@@ -129,7 +129,8 @@ impl Page {
     /// Gives the width of what it wrote.
     fn write_escape(&mut self, character: char) -> usize {
         const ESCAPED: [char; 15] = [
-            '\0', '\x07', '\x08', '\t', '\n', '\x0b', '\x0c', '\r', '\x1b', '"', '\\', '\u{85}', '\u{a0}', '\u{2028}', '\u{2029}',
+            '\0', '\x07', '\x08', '\t', '\n', '\x0b', '\x0c', '\r', '\x1b', '"', '\\', '\u{85}', '\u{a0}', '\u{2028}',
+            '\u{2029}',
         ];
         const LETTERS: &[u8; 15] = b"0abtnvfre\"\\N_LP";
         let start = self.text.len();

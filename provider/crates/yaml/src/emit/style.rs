@@ -39,13 +39,20 @@ pub(super) fn choose(text: &str, dialect: Dialect) -> Style {
 
 fn reads_as_another_type(text: &str, dialect: Dialect) -> bool {
     let may_be_number = text.starts_with(|c: char| c.is_ascii_digit() || c == '+' || c == '-');
-    let is_signed_octal = || dialect == Dialect::Pretty && text.strip_prefix("0o").is_some_and(|digits| i64::from_str_radix(digits, 8).is_ok());
+    let is_signed_octal = || {
+        dialect == Dialect::Pretty
+            && text.strip_prefix("0o").is_some_and(|digits| i64::from_str_radix(digits, 8).is_ok())
+    };
     resolve(text).is_some() || (may_be_number && (is_timestamp(text) || is_sexagesimal(text) || is_signed_octal()))
 }
 
 fn reads_as_syntax(text: &[u8]) -> bool {
     match text {
-        [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] | [.., b' ' | b':'] => true,
+        [b'-' | b'?']
+        | [b'-' | b'?', b' ', ..]
+        | [b'-', b'-', b'-', ..]
+        | [b'.', b'.', b'.', ..]
+        | [.., b' ' | b':'] => true,
         [first, ..] if b" #,[]{}&*!|>'\"%@`".contains(first) => true,
         _ => text.windows(2).any(|pair| matches!(pair, b": " | b" #")),
     }

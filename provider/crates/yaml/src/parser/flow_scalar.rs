@@ -80,7 +80,13 @@ impl<'a> Cursor<'a> {
             self.seek_on_line(quote, if quote == b'"' { b'\\' } else { quote });
             let run = &self.text[start..self.position];
             match self.byte() {
-                END => return Err(Error::at(self.text, opening, "found unexpected end of stream (this quote is never closed)")),
+                END => {
+                    return Err(Error::at(
+                        self.text,
+                        opening,
+                        "found unexpected end of stream (this quote is never closed)",
+                    ));
+                }
                 b'\'' if self.byte_at(self.position + 1) == b'\'' => {
                     text.extend([run, "'"]);
                     self.position += 2;

@@ -47,13 +47,23 @@ impl<'a> Syntax<'a> {
 /// An open list or map.
 #[derive(Clone, Copy)]
 enum Frame {
-    BlockMap { outer_indent: isize },
+    BlockMap {
+        outer_indent: isize,
+    },
     /// A list that is a map's value may be at the map's own indentation.
-    BlockList { outer_indent: isize },
-    FlowMap { is_first: bool },
-    FlowList { is_first: bool },
+    BlockList {
+        outer_indent: isize,
+    },
+    FlowMap {
+        is_first: bool,
+    },
+    FlowList {
+        is_first: bool,
+    },
     /// The map with one entry that `[a: b]` holds.
-    FlowPair { is_first: bool },
+    FlowPair {
+        is_first: bool,
+    },
 }
 
 /// How the key that was read last is followed by its value.
@@ -195,7 +205,11 @@ impl<'a> Parser<'a> {
             b'?' | b':' if in_flow => return Ok(None),
             END | b',' | b']' | b'}' | b'&' | b'!' => return Ok(None),
             b'-' | b'.' | b'%' if self.cursor.at_document_end() => return Ok(None),
-            b'\t' => return Err(self.cursor.error("found character that cannot start any token (a tab; indent with spaces)")),
+            b'\t' => {
+                return Err(self
+                    .cursor
+                    .error("found character that cannot start any token (a tab; indent with spaces)"));
+            }
             b'|' | b'>' | b'%' | b'@' | b'`' => {
                 let problem = format!("found character that cannot start any token (put {} in quotes)", first as char);
                 return Err(self.cursor.error(problem));
@@ -238,7 +252,9 @@ impl<'a> Parser<'a> {
 
     fn check_token(&mut self) -> Result<(), Error> {
         if !self.may_open_block && !self.in_flow() {
-            for (indicator, what) in [(b'-', "block sequence entries"), (b'?', "mapping keys"), (b':', "mapping values")] {
+            for (indicator, what) in
+                [(b'-', "block sequence entries"), (b'?', "mapping keys"), (b':', "mapping values")]
+            {
                 if self.cursor.at_indicator(indicator) {
                     return Err(self.cursor.error(format!("{what} are not allowed in this context")));
                 }

@@ -53,7 +53,11 @@ impl<'a> Parser<'a> {
 
     /// A node may consist of its properties alone: `own` on this line, or `outer` above it.
     #[inline]
-    pub(super) fn content_or_empty(&mut self, own: &Properties<'a>, outer: &Properties<'a>) -> Result<Option<Content<'a>>, Error> {
+    pub(super) fn content_or_empty(
+        &mut self,
+        own: &Properties<'a>,
+        outer: &Properties<'a>,
+    ) -> Result<Option<Content<'a>>, Error> {
         let has_properties = !(own.is_empty() && outer.is_empty());
         let content = self.content(self.discards_text && !has_properties)?;
         Ok(content.or_else(|| (!own.is_empty()).then_some(Content::Plain(Cow::Borrowed("")))))
@@ -136,7 +140,9 @@ impl<'a> Cursor<'a> {
         self.position += 1;
         let name = self.take_while(is_name_byte);
         if name.is_empty() || !(self.is_separator(self.position) || b"?:,]}%@`".contains(&self.byte())) {
-            return Err(self.error("did not find expected alphabetic or numeric character (quote a value that starts with * or &)"));
+            return Err(self.error(
+                "did not find expected alphabetic or numeric character (quote a value that starts with * or &)",
+            ));
         }
         Ok(name)
     }

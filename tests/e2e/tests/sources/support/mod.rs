@@ -96,7 +96,8 @@ impl User {
 
 pub fn files_below(directory: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(directory).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect();
+    let mut files: Vec<_> =
+        paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect();
     files.sort();
     files
 }

@@ -49,7 +49,8 @@ impl Registry {
         let (tls, signer) = ((*identity.server_config().unwrap()).clone(), identity.clone());
         let service = WebServer::start(Some(tls), move |request| grant(&signer, request)).unwrap();
         let realm = format!("{}/token", service.url());
-        let auth = json!({"token": {"realm": realm, "service": SERVICE, "issuer": SERVICE, "rootcertbundle": "ca.pem"}});
+        let auth =
+            json!({"token": {"realm": realm, "service": SERVICE, "issuer": SERVICE, "rootcertbundle": "ca.pem"}});
         let mut registry = Self::start(home, Some((&authority, &identity)), auth).await;
         registry.tokens = Some((identity, service));
         registry
@@ -77,7 +78,8 @@ impl Registry {
         let log = home.directory().join("log");
         let mut command = home.command(Tool::Registry.path().unwrap());
         command.args(["serve", "config.yaml"]).stdout(std::process::Stdio::null()).stderr(File::create(&log).unwrap());
-        let mut registry = Self { process: command.spawn().unwrap(), home, host: String::new(), tls: tls.is_some(), tokens: None };
+        let mut registry =
+            Self { process: command.spawn().unwrap(), home, host: String::new(), tls: tls.is_some(), tokens: None };
         let listening = regex::Regex::new(r"listening on (127\.0\.0\.1:\d+)\D").unwrap();
         eventually("the registry listens", async || {
             let log = fs::read_to_string(&log).unwrap();
@@ -98,7 +100,8 @@ impl Registry {
 
     /// What `helm` needs in order to reach the registry and to log in.
     pub fn helm_flags(&self) -> String {
-        let transport = if self.tls { format!("--ca-file {}", self.ca_file().display()) } else { "--plain-http".into() };
+        let transport =
+            if self.tls { format!("--ca-file {}", self.ca_file().display()) } else { "--plain-http".into() };
         format!("{transport} --username {USERNAME} --password {PASSWORD}")
     }
 
@@ -127,7 +130,11 @@ impl Registry {
 
     /// A bearer token for pulling `path`, which ends this many seconds from now.
     pub fn token(&self, path: &str, lifetime: i64) -> String {
-        sign(&self.tokens.as_ref().unwrap().0, &[json!({"type": "repository", "name": path, "actions": ["pull"]})], lifetime)
+        sign(
+            &self.tokens.as_ref().unwrap().0,
+            &[json!({"type": "repository", "name": path, "actions": ["pull"]})],
+            lifetime,
+        )
     }
 }
 
@@ -141,7 +148,8 @@ impl Drop for Registry {
 fn grant(signer: &Identity, request: &Request) -> Reply {
     let query = request.target.split_once('?').map_or(request.body.as_str(), |(_, query)| query);
     let fields: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).collect();
-    let values = |wanted: &'static str| fields.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| &**value);
+    let values =
+        |wanted: &'static str| fields.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| &**value);
     let logged_in = match (request.header("authorization"), values("refresh_token").next()) {
         _ if values("service").next() != Some(SERVICE) => return Reply::status(400),
         (None, None) => false,
@@ -156,7 +164,8 @@ fn grant(signer: &Identity, request: &Request) -> Reply {
     let scopes = values("scope").flat_map(str::split_whitespace).filter_map(|scope| {
         let (name, actions) = scope.strip_prefix("repository:")?.split_once(':')?;
         let actions: Vec<_> = actions.split(',').collect();
-        (logged_in || name.starts_with("public/")).then(|| json!({"type": "repository", "name": name, "actions": actions}))
+        (logged_in || name.starts_with("public/"))
+            .then(|| json!({"type": "repository", "name": name, "actions": actions}))
     });
     let field = if request.method == "POST" { "access_token" } else { "token" };
     Reply::ok(json!({field: sign(signer, &scopes.collect::<Vec<_>>(), 3600)}).to_string())

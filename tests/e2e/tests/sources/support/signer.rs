@@ -24,7 +24,8 @@ impl Signer {
     /// Writes a signed `app-VERSION.tgz` and its provenance file.
     pub async fn package(&self, version: &str, destination: &Path) -> PathBuf {
         // Lines that start with a dash or end in spaces are written specially in a clear-signed text.
-        let metadata = format!("apiVersion: v2\nname: app\nversion: {version}\nkeywords: [a, b]\ndescription: \"x \\n- y\"\n");
+        let metadata =
+            format!("apiVersion: v2\nname: app\nversion: {version}\nkeywords: [a, b]\ndescription: \"x \\n- y\"\n");
         ChartDirectory::create(self.home.directory(), "app").file("Chart.yaml", metadata);
         let package = format!("package app --sign --key signer --keyring secring.gpg -d {}", destination.display());
         Helm::new(&self.home, HelmVersion::V4).run(package).await;
