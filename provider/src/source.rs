@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use keelson_chart::Chart;
-use keelson_chart_source::{Access, ClientIdentity, Credentials, Keyring, Progress, Request, Settings, Sources, Tls};
+use keelson_chart_source::{
+    Access, ClientIdentity, Credentials, Event, Keyring, Progress, Request, Settings, Sources, Tls,
+};
+use keelson_cluster::Operation;
 use keelson_schema::{Asset, ChartSource, File, ProviderConfig, RepositoryOpts};
 use url::Url;
 
@@ -42,6 +45,15 @@ pub fn settings(config: &ProviderConfig) -> Settings {
         stall_timeout: seconds.map_or(usual.stall_timeout, |seconds| Duration::from_secs(seconds.into())),
         revalidate_pinned: config.revalidate_charts,
     }
+}
+
+/// Like [`resolve`], but it ends with the operation, and reports on its row.
+pub async fn chart(sources: &Sources, op: &Operation, source: &ChartSource) -> anyhow::Result<Arc<Chart>> {
+    let progress = |event| match event {
+        Event::Status(line) => op.status(&line),
+        Event::Warning(message) => op.warn(&message),
+    };
+    Ok(op.run("fetching the chart", resolve(sources, source, &progress)).await??)
 }
 
 /// The chart that the inputs name. A range gives the same version all through one process.

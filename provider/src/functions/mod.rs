@@ -1,12 +1,16 @@
 //! The functions, and the choice among them by token.
 
+mod get_chart;
+
 use anyhow::{Result, bail};
 use keelson_pulumi_plugin::{InvokeRequest, Map};
+use keelson_schema::token;
 
 use crate::call::Call;
 
-pub async fn invoke(_call: &Call, request: &InvokeRequest) -> Result<Map> {
+pub async fn invoke(call: &Call, request: &InvokeRequest) -> Result<Map> {
     match request.token.as_str() {
+        token::GET_CHART => get_chart::invoke(call, &request.arguments).await,
         // token::TEMPLATE => template::invoke(call, &request.arguments).await,
         other => bail!("Keelson {} has no function {other:?}", keelson_schema::pulumi::VERSION),
     }
