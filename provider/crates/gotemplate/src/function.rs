@@ -23,6 +23,8 @@ pub enum Type {
     List,
     /// `map[string]interface {}`, or a named type of that shape.
     Dict,
+    /// The named integer type with this name. A literal can be one too.
+    Integer(&'static str),
     /// The [`Object`](crate::Object) with this type name.
     Object(&'static str),
 }
@@ -38,7 +40,7 @@ impl Type {
             Self::String => "string",
             Self::List => Composite::LIST.name,
             Self::Dict => Composite::DICT.name,
-            Self::Object(name) => name,
+            Self::Integer(name) | Self::Object(name) => name,
         }
     }
 
@@ -52,7 +54,7 @@ impl Type {
             | (Self::String, Value::String(_)) => true,
             (Self::List, Value::List(list)) => list.go_type().element == Element::Any,
             (Self::Dict, Value::Map(map)) => map.go_type().element == Element::Any,
-            (Self::Object(name), Value::Object(object)) => {
+            (Self::Integer(name) | Self::Object(name), Value::Object(object)) => {
                 name.trim_start_matches('*') == object.type_name().trim_start_matches('*')
             }
             _ => false,

@@ -5,6 +5,8 @@
 mod case;
 mod chance;
 mod convert;
+mod crypto;
+mod dates;
 mod decimal;
 mod dicts;
 mod encodings;
@@ -17,6 +19,8 @@ mod paths;
 mod random;
 mod regex;
 mod strings;
+mod toml;
+mod urls;
 mod versions;
 mod words;
 pub(crate) mod yaml;
@@ -52,6 +56,8 @@ pub fn register<'host>(functions: &mut Functions<'host>, environment: &'host dyn
     let chance = Rc::new(Chance::new(environment));
     case::register(functions);
     convert::register(functions);
+    crypto::register(functions, environment, &chance);
+    dates::register(functions, environment);
     dicts::register(functions);
     encodings::register(functions);
     json::register(functions);
@@ -62,6 +68,8 @@ pub fn register<'host>(functions: &mut Functions<'host>, environment: &'host dyn
     random::register(functions, &chance);
     regex::register(functions);
     strings::register(functions);
+    toml::register(functions);
+    urls::register(functions);
     versions::register(functions);
     words::register(functions);
     yaml::register(functions);

@@ -67,25 +67,21 @@ fn relabel(
     derived(Some(with(version(this)?, &label.to_str_lossy()).map_err(Error::new)?))
 }
 
-const fn getter(name: &'static str, call: fn(&Value, &[Value]) -> Result<Value>) -> Method {
-    Method { name, parameters: &[], call }
-}
-
 const fn comparison(name: &'static str, call: fn(&Value, &[Value]) -> Result<Value>) -> Method {
     Method { name, parameters: &[Type::Object(POINTER)], call }
 }
 
 const METHODS: &[Method] = &[
-    getter("Major", |this, _| Ok(Value::Uint64(version(this)?.major()))),
-    getter("Minor", |this, _| Ok(Value::Uint64(version(this)?.minor()))),
-    getter("Patch", |this, _| Ok(Value::Uint64(version(this)?.patch()))),
-    getter("Prerelease", |this, _| Ok(version(this)?.prerelease().into())),
-    getter("Metadata", |this, _| Ok(version(this)?.metadata().into())),
-    getter("Original", |this, _| Ok(version(this)?.original().into())),
-    getter("String", |this, _| Ok(version(this)?.to_string().into())),
-    getter("IncMajor", |this, _| derived(version(this)?.next_major())),
-    getter("IncMinor", |this, _| derived(version(this)?.next_minor())),
-    getter("IncPatch", |this, _| derived(version(this)?.next_patch())),
+    Method::getter("Major", |this, _| Ok(Value::Uint64(version(this)?.major()))),
+    Method::getter("Minor", |this, _| Ok(Value::Uint64(version(this)?.minor()))),
+    Method::getter("Patch", |this, _| Ok(Value::Uint64(version(this)?.patch()))),
+    Method::getter("Prerelease", |this, _| Ok(version(this)?.prerelease().into())),
+    Method::getter("Metadata", |this, _| Ok(version(this)?.metadata().into())),
+    Method::getter("Original", |this, _| Ok(version(this)?.original().into())),
+    Method::getter("String", |this, _| Ok(version(this)?.to_string().into())),
+    Method::getter("IncMajor", |this, _| derived(version(this)?.next_major())),
+    Method::getter("IncMinor", |this, _| derived(version(this)?.next_minor())),
+    Method::getter("IncPatch", |this, _| derived(version(this)?.next_patch())),
     comparison("Compare", |this, other| Ok(Value::Int(compare(this, other)? as i64))),
     comparison("Equal", |this, other| Ok(compare(this, other)?.is_eq().into())),
     comparison("LessThan", |this, other| Ok(compare(this, other)?.is_lt().into())),

@@ -197,7 +197,7 @@ fn no_such_field(site: Site, owner: &Value, position: usize, name: &[u8]) -> Err
 /// A number literal as the numeric type that a parameter wants, if it can be that exactly.
 #[inline]
 fn convert_number(literal: &Value, wanted: Type) -> Option<Value> {
-    if !matches!(wanted, Type::Int | Type::Uint32 | Type::Float) {
+    if !matches!(wanted, Type::Int | Type::Integer(_) | Type::Uint32 | Type::Float) {
         return None;
     }
     let (integer, float) = match *literal {
@@ -205,7 +205,7 @@ fn convert_number(literal: &Value, wanted: Type) -> Option<Value> {
         _ => literal.as_integer().map(|integer| (Some(integer), integer as f64))?,
     };
     match wanted {
-        Type::Int => integer?.try_into().ok().map(Value::Int),
+        Type::Int | Type::Integer(_) => integer?.try_into().ok().map(Value::Int),
         Type::Uint32 => integer?.try_into().ok().map(Value::Uint64),
         _ => Some(float.into()),
     }

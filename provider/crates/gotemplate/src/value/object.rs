@@ -69,6 +69,13 @@ pub struct Method {
     pub call: fn(&Value, &[Value]) -> Result<Value>,
 }
 
+impl Method {
+    /// A method without parameters.
+    pub const fn getter(name: &'static str, call: fn(&Value, &[Value]) -> Result<Value>) -> Self {
+        Self { name, parameters: &[], call }
+    }
+}
+
 /// What `encoding/json` makes of an [`Object`].
 pub enum Marshalled {
     /// A JSON object with these members, in this order.

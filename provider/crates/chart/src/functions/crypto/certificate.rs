@@ -1,0 +1,123 @@
+//! The certificates that templates ask for and receive.
+
+use jiff::SignedDuration;
+use keelson_gotemplate::{Error, List, Object, Parameter, Result, Str, Type, Value};
+use num_bigint::BigUint;
+
+use super::key::PrivateKey;
+use super::x509::{Draft, Parent, Subject};
+use crate::functions::Environment;
+use crate::functions::chance::Stream;
+use crate::functions::encodings::decode_base64;
+
+const TYPE_NAME: &str = "sprig.certificate";
+const NANOSECONDS_PER_DAY: i64 = 86_400_000_000_000;
+
+/// A certificate and its key, both in PEM.
+#[derive(Clone)]
+pub(super) struct Certificate {
+    certificate: Str,
+    key: Str,
+}
+
+impl Certificate {
+    pub(super) fn from_base64(certificate: Str, key: Str) -> Result<Self> {
+        let decode = |text: &Str, what: &str| {
+            decode_base64(text).map(Str::from).map_err(|_| Error::new(format_args!("unable to decode base64 {what}")))
+        };
+        let result = Self { certificate: decode(&certificate, "certificate")?, key: decode(&key, "private key")? };
+        result.parse().map(|_| result)
+    }
+
+    fn parse(&self) -> Result<(Parent, PrivateKey)> {
+        let parent = Parent::from_pem(&self.certificate).ok_or_else(|| Error::new("unable to decode certificate"))?;
+        Ok((parent, PrivateKey::from_pem(&self.key)?))
+    }
+}
+
+impl Object for Certificate {
+    fn type_name(&self) -> &'static str {
+        TYPE_NAME
+    }
+
+    fn fields(&self) -> Vec<(&'static str, Value)> {
+        vec![("Cert", self.certificate.clone().into()), ("Key", self.key.clone().into())]
+    }
+}
+
+impl From<Certificate> for Value {
+    fn from(certificate: Certificate) -> Self {
+        Self::object(certificate)
+    }
+}
+
+impl Parameter for Certificate {
+    const TYPE: Type = Type::Object(TYPE_NAME);
+
+    fn take(arguments: &mut impl Iterator<Item = Value>) -> Option<Self> {
+        arguments.next()?.downcast().cloned()
+    }
+}
+
+pub(super) enum Issuer {
+    Itself,
+    Other(Certificate),
+}
+
+pub(super) struct Request {
+    subject: Subject,
+    days: i64,
+    issuer: Issuer,
+}
+
+impl Request {
+    pub(super) fn for_authority(common_name: Str, days: i64) -> Self {
+        let subject = Subject { common_name, hosts: Vec::new(), addresses: Vec::new(), is_authority: true };
+        Self { subject, days, issuer: Issuer::Itself }
+    }
+
+    pub(super) fn new(common_name: Str, addresses: &List, hosts: &List, days: i64, issuer: Issuer) -> Result<Self> {
+        let addresses = each(addresses, "an IP address", |text| text.to_str_lossy().parse().ok())?;
+        let hosts = each(hosts, "a DNS name", |text| text.is_ascii().then(|| text.clone()))?;
+        Ok(Self { subject: Subject { common_name, hosts, addresses, is_authority: false }, days, issuer })
+    }
+
+    pub(super) fn issue(
+        &self,
+        key: &PrivateKey,
+        stream: &mut Stream,
+        environment: &dyn Environment,
+    ) -> Result<Certificate> {
+        let common_name =
+            std::str::from_utf8(&self.subject.common_name).map_err(|_| Error::new("the name is not UTF-8"))?;
+        let issuer = match &self.issuer {
+            Issuer::Itself => None,
+            Issuer::Other(certificate) => Some(certificate.parse()?),
+        };
+        if let Some((parent, key)) = &issuer
+            && parent.public_key != key.public_key()?.bytes
+        {
+            return Err(Error::new("the key of the authority does not match its certificate"));
+        }
+        let now = environment.now();
+        // Go's durations wrap around after 292 years.
+        let lifetime = SignedDuration::from_nanos(self.days.wrapping_mul(NANOSECONDS_PER_DAY));
+        let expires = now.checked_add(lifetime).map_err(Error::new)?;
+        let draft = Draft {
+            subject: &self.subject,
+            public_key: key.public_key()?,
+            serial: BigUint::from_bytes_be(&stream.bytes(16)),
+            validity: [now, expires],
+            parent: issuer.as_ref().map(|(parent, _)| parent),
+        };
+        let certificate = draft.sign(issuer.as_ref().map_or(key, |(_, key)| key))?;
+        environment.certificate_generated(common_name, expires);
+        Ok(Certificate { certificate: certificate.into(), key: key.to_pem()?.into() })
+    }
+}
+
+fn each<T>(list: &List, what: &str, read: impl Fn(&Str) -> Option<T>) -> Result<Vec<T>> {
+    let read =
+        |item: &Value| item.as_str().and_then(&read).ok_or_else(|| Error::new(format_args!("{item:?} is not {what}")));
+    list.iter().map(read).collect()
+}

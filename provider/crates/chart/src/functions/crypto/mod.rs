@@ -1,0 +1,121 @@
+//! Passwords, ciphers, keys and certificates.
+//!
+//! Libraries draw keys and signatures from the system's randomness. These draw from the render's seed instead, so
+//! that the same seed and clock give the same bytes.
+
+mod certificate;
+mod der;
+mod elliptic;
+mod key;
+mod passwords;
+mod primes;
+mod x509;
+
+use std::rc::Rc;
+
+use certificate::{Certificate, Issuer, Request};
+use keelson_gotemplate::{Engine, Functions, List, Result, Str};
+use key::{Algorithm, PrivateKey};
+
+use super::Environment;
+use super::chance::Chance;
+
+pub(super) fn register<'host>(
+    functions: &mut Functions<'host>,
+    environment: &'host dyn Environment,
+    shared: &Rc<Chance<'host>>,
+) {
+    let chance = Rc::clone(shared);
+    functions.add("bcrypt", move |engine: &mut Engine, password: Str| {
+        engine.check_cancelled().map(|()| passwords::bcrypt(chance.stream(engine, "bcrypt"), &password))
+    });
+    let chance = Rc::clone(shared);
+    functions.add("htpasswd", move |engine: &mut Engine, user: Str, password: Str| {
+        engine.check_cancelled().map(|()| passwords::htpasswd(chance.stream(engine, "htpasswd"), &user, &password))
+    });
+    let chance = Rc::clone(shared);
+    functions.add("encryptAES", move |engine: &mut Engine, password: Str, text: Str| {
+        passwords::encrypt(chance.stream(engine, "encryptAES"), &password, &text)
+    });
+    functions.add("decryptAES", passwords::decrypt);
+    functions.add("derivePassword", passwords::derive);
+
+    let chance = Rc::clone(shared);
+    functions.add("genPrivateKey", move |engine: &mut Engine, kind: Str| {
+        let algorithm = match kind.as_bytes() {
+            b"" | b"rsa" => Algorithm::Rsa { bits: 4096 },
+            b"dsa" => Algorithm::Dsa,
+            b"ecdsa" => Algorithm::Ecdsa,
+            b"ed25519" => Algorithm::Ed25519,
+            _ => return Ok([b"Unknown type ", kind.as_bytes()].concat()),
+        };
+        PrivateKey::generate(algorithm, &mut chance.stream(engine, "genPrivateKey"), engine)?
+            .to_pem()
+            .map(String::into_bytes)
+    });
+    functions.add("buildCustomCert", Certificate::from_base64);
+    register_certificates(functions, &Authority { environment, chance: Rc::clone(shared) });
+}
+
+fn register_certificates<'host>(functions: &mut Functions<'host>, shared: &Authority<'host>) {
+    let authority = shared.clone();
+    functions.add("genCA", move |engine: &mut Engine, name: Str, days: i64| {
+        authority.issue(engine, "genCA", Request::for_authority(name, days), None)
+    });
+    let authority = shared.clone();
+    functions.add("genCAWithKey", move |engine: &mut Engine, name: Str, days: i64, key: Str| {
+        authority.issue(engine, "genCAWithKey", Request::for_authority(name, days), Some(key))
+    });
+    let authority = shared.clone();
+    functions.add("genSelfSignedCert", move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64| {
+        authority.issue(engine, "genSelfSignedCert", Request::new(name, &ips, &hosts, days, Issuer::Itself)?, None)
+    });
+    let authority = shared.clone();
+    functions.add(
+        "genSelfSignedCertWithKey",
+        move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64, key: Str| {
+            authority.issue(
+                engine,
+                "genSelfSignedCertWithKey",
+                Request::new(name, &ips, &hosts, days, Issuer::Itself)?,
+                Some(key),
+            )
+        },
+    );
+    let authority = shared.clone();
+    functions.add(
+        "genSignedCert",
+        move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64, ca: Certificate| {
+            authority.issue(engine, "genSignedCert", Request::new(name, &ips, &hosts, days, Issuer::Other(ca))?, None)
+        },
+    );
+    let authority = shared.clone();
+    functions.add(
+        "genSignedCertWithKey",
+        move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64, ca: Certificate, key: Str| {
+            authority.issue(
+                engine,
+                "genSignedCertWithKey",
+                Request::new(name, &ips, &hosts, days, Issuer::Other(ca))?,
+                Some(key),
+            )
+        },
+    );
+}
+
+#[derive(Clone)]
+struct Authority<'host> {
+    environment: &'host dyn Environment,
+    chance: Rc<Chance<'host>>,
+}
+
+impl Authority<'_> {
+    fn issue(&self, engine: &Engine, function: &str, request: Request, key: Option<Str>) -> Result<Certificate> {
+        let mut stream = self.chance.stream(engine, function);
+        let key = match key {
+            Some(pem) => PrivateKey::from_pem(&pem)?,
+            None => PrivateKey::generate(Algorithm::Rsa { bits: 2048 }, &mut stream, engine)?,
+        };
+        request.issue(&key, &mut stream, self.environment)
+    }
+}
