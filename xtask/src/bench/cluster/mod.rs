@@ -90,7 +90,7 @@ impl<'a> Trial<'a> {
             before = objects;
             sleep(SETTLING).await;
             let started = Instant::now();
-            let (_, mut figures) = tokio::try_join!(self.contestant.take(step, objects, &changed), self.watch(step))?;
+            let (_, mut figures) = tokio::try_join!(self.contestant.take(step, objects), self.watch(step))?;
             let wall = started.elapsed();
             let usage = (subject != Subject::ServerFloor).then(|| self.contestant.meter.take()).transpose()?;
             self.verify(step, objects, &changed).await?;

@@ -47,10 +47,10 @@ impl<'a> Contestant<'a> {
         Ok(contestant)
     }
 
-    /// `objects` are all that the step should leave, and `changed` those among them that are new or different.
-    pub async fn take(&self, step: &Step, objects: &[Object], changed: &[Object]) -> Result<()> {
+    /// `objects` are what the step should leave in the cluster.
+    pub async fn take(&self, step: &Step, objects: &[Object]) -> Result<()> {
         match self.subject {
-            Subject::ServerFloor => objects::send(changed, &self.api).await,
+            Subject::ServerFloor => objects::send(objects, &self.api).await,
             Subject::Helm => self.helm(step).await,
             _ => {
                 fs::write(self.file("resources.json"), self.plan(step, objects).to_string())?;
