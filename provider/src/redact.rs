@@ -25,8 +25,13 @@ impl Redactor {
     /// Hides every secret among these properties.
     pub fn of(properties: &[&Map]) -> Self {
         let redactor = Self::default();
-        properties.iter().flat_map(|map| map.values()).for_each(|value| redactor.collect(value, false));
+        properties.iter().flat_map(|map| map.values()).for_each(|value| redactor.hide_secrets_in(value));
         redactor
+    }
+
+    /// Hides every secret in a value from now on.
+    pub fn hide_secrets_in(&self, value: &Value) {
+        self.collect(value, false);
     }
 
     /// Hides a text from now on: as it is, line by line, quoted, and in base64.

@@ -1,0 +1,84 @@
+//! The `template` function.
+
+use anyhow::{Context, Result};
+use keelson_chart::{HookEvent, KubeVersion, RenderOptions, Rendered};
+use keelson_cluster::Object;
+use keelson_pulumi_plugin::{Map, Marks, Value};
+use keelson_schema::TemplateArgs;
+
+use crate::call::Call;
+use crate::rendering::{Chance, Output, Recipe, Setting};
+use crate::{inputs, options};
+
+/// What `helm template` calls a release that has no name.
+const DEFAULT_NAME: &str = "release-name";
+
+pub async fn invoke(call: &Call, arguments: &Map) -> Result<Map> {
+    const UNKNOWN: &str = "`template` needs arguments that are known: call it inside `apply`, or use its Output form";
+    let args = inputs::decode::<TemplateArgs>(arguments)?.value;
+    let op = call.operation(options::DEFAULT_TIMEOUT);
+    let recipe = Recipe::prepare(call, &op, &args.source, arguments).await?;
+    let recipe = recipe.filter(|recipe| !recipe.has_unknowns()).context(UNKNOWN)?;
+    let setting = Setting { options: render_options(call, &args)?, cluster: None, chance: Chance::fresh()? };
+    let output = recipe.render(call, &op, &setting).await?.context(UNKNOWN)?;
+    tokio::task::block_in_place(|| result(&output, &args, recipe.has_secrets()))
+}
+
+fn render_options(call: &Call, args: &TemplateArgs) -> Result<RenderOptions> {
+    let namespace = args.namespace.as_deref().or(call.context.config.namespace.as_deref());
+    let mut options = RenderOptions::new(args.name.as_deref().unwrap_or(DEFAULT_NAME), namespace.unwrap_or("default"));
+    if let Some(version) = &args.kube_version {
+        options.capabilities.kube_version = KubeVersion::parse(version)?;
+    }
+    options.capabilities.add_api_versions(args.api_versions.iter().cloned());
+    Ok(options)
+}
+
+fn result(output: &Output, args: &TemplateArgs, has_secrets: bool) -> Result<Map> {
+    let rendered = &output.rendered;
+    let mut objects = if args.include_crds { crds(rendered)? } else { Vec::new() };
+    let mut is_secret = has_secrets;
+    for traced in output.objects() {
+        let traced = traced?;
+        if traced.hook.is_none_or(|index| is_shown(&rendered.manifests.hooks[index], args)) {
+            is_secret |= !traced.taint.secret.is_empty();
+            let mut object = Value::from(traced.object.into_value());
+            Marks { secret: traced.taint.secret, unknown: Vec::new() }.apply(&mut object);
+            objects.push(object);
+        }
+    }
+    let text = |text: String, is_secret| if is_secret { Value::secret(text) } else { text.into() };
+    let notes = output.notes();
+    Ok(Map::from([
+        ("manifest".to_owned(), text(manifest(rendered, args), is_secret)),
+        ("objects".to_owned(), objects.into()),
+        ("notes".to_owned(), text(rendered.notes.clone(), notes.secret || notes.random)),
+    ]))
+}
+
+fn is_shown(hook: &keelson_chart::Hook, args: &TemplateArgs) -> bool {
+    !(args.skip_hooks || args.skip_tests && hook.events.contains(&HookEvent::Test))
+}
+
+fn manifest(rendered: &Rendered, args: &TemplateArgs) -> String {
+    let mut text = String::new();
+    for file in rendered.crds.iter().filter(|_| args.include_crds) {
+        text += &format!("---\n# Source: {}\n{}\n", file.name, String::from_utf8_lossy(&file.data));
+    }
+    text += &rendered.manifests.text();
+    let mut text = text.trim().to_owned() + "\n";
+    let hooks = rendered.manifests.hooks.iter().filter(|hook| is_shown(hook, args));
+    hooks.for_each(|hook| hook.document.write_to(&mut text));
+    text
+}
+
+fn crds(rendered: &Rendered) -> Result<Vec<Value>> {
+    let mut objects = Vec::new();
+    for file in &rendered.crds {
+        let text = keelson_yaml::decode_text(&file.data).with_context(|| file.name.clone())?;
+        for object in Object::parse_all(&file.name, &text) {
+            objects.push(object?.into_value().into());
+        }
+    }
+    Ok(objects)
+}

@@ -1,0 +1,162 @@
+//! The world as a render sees it. It remembers its answers, so that decoy renders get the same ones.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::{SignedDuration, Timestamp};
+use keelson_chart::{Host, Lookup};
+use keelson_cluster::{Cluster, Operation};
+use serde_json::Value as Json;
+use tokio::runtime::Handle;
+
+use super::decoy;
+use crate::context::Context;
+
+/// Moves every part of a date and a time.
+const DECOY_CLOCK_SHIFT: SignedDuration = SignedDuration::new(((400 * 24 + 1) * 60 + 1) * 60 + 1, 111_111_111);
+
+/// The source of a render's random values, and its clock.
+#[derive(Clone, Copy)]
+pub struct Chance {
+    pub seed: [u8; 32],
+    pub now: Timestamp,
+}
+
+impl Chance {
+    /// New randomness and the present time, as in Helm.
+    pub fn fresh() -> anyhow::Result<Self> {
+        let mut seed = [0; 32];
+        aws_lc_rs::rand::fill(&mut seed).map_err(|_| anyhow::anyhow!("the system has no source of randomness"))?;
+        Ok(Self { seed, now: Timestamp::now() })
+    }
+
+    pub(super) fn other(self) -> Self {
+        Self { seed: self.seed.map(|byte| !byte), now: self.now.checked_add(DECOY_CLOCK_SHIFT).unwrap_or(self.now) }
+    }
+}
+
+/// A certificate that a template generated.
+#[derive(Clone, Debug)]
+pub struct Certificate {
+    pub common_name: String,
+    pub expires: Timestamp,
+}
+
+/// What the renders of one recipe share.
+pub struct World {
+    context: Arc<Context>,
+    op: Operation,
+    cluster: Option<Cluster>,
+    runtime: Handle,
+    answers: Mutex<HashMap<[String; 4], Option<Json>>>,
+}
+
+impl World {
+    pub fn new(context: Arc<Context>, op: Operation, cluster: Option<Cluster>) -> Self {
+        Self { context, op, cluster, runtime: Handle::current(), answers: Mutex::default() }
+    }
+
+    /// The entries of `data` in every Secret that was looked up.
+    pub fn looked_up_secrets(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        let mut answers = lock(&self.answers);
+        let secrets = answers.iter_mut().filter(|([_, kind, ..], _)| kind == "Secret");
+        for answer in secrets.filter_map(|(_, answer)| answer.as_mut()) {
+            each_secret_entry(answer, &mut |entry| found.push(entry.clone()));
+        }
+        found
+    }
+
+    fn lookup(&self, query: Lookup<'_>) -> Result<Option<Json>, String> {
+        let Some(cluster) = &self.cluster else { return Ok(None) };
+        let key = [query.api_version, query.kind, query.namespace, query.name].map(str::to_owned);
+        if let Some(answer) = lock(&self.answers).get(&key) {
+            return Ok(answer.clone());
+        }
+        let asking = cluster.lookup(&self.op, query.api_version, query.kind, query.namespace, query.name);
+        let answer = self.runtime.block_on(asking).map_err(|error| error.to_string())?;
+        let answer = Some(answer).filter(|answer| answer.as_object().is_some_and(|fields| !fields.is_empty()));
+        lock(&self.answers).insert(key, answer.clone());
+        Ok(answer)
+    }
+}
+
+/// The host of one render.
+pub struct View {
+    world: Arc<World>,
+    chance: Chance,
+    disguises_secrets: bool,
+    drew: AtomicBool,
+    certificates: Mutex<Vec<Certificate>>,
+}
+
+impl View {
+    pub fn new(world: Arc<World>, chance: Chance, disguises_secrets: bool) -> Self {
+        Self { world, chance, disguises_secrets, drew: AtomicBool::new(false), certificates: Mutex::default() }
+    }
+
+    /// Whether the render asked for a random value or the time.
+    pub fn drew_on_chance(&self) -> bool {
+        self.drew.load(Ordering::Relaxed)
+    }
+
+    pub fn certificates(&self) -> Vec<Certificate> {
+        lock(&self.certificates).clone()
+    }
+
+    fn draw(&self) -> Chance {
+        self.drew.store(true, Ordering::Relaxed);
+        self.chance
+    }
+}
+
+impl Host for View {
+    fn lookup(&self, query: Lookup<'_>) -> Result<Option<Json>, String> {
+        let mut answer = self.world.lookup(query)?;
+        if let Some(secrets) = answer.as_mut().filter(|_| self.disguises_secrets && query.kind == "Secret") {
+            each_secret_entry(secrets, &mut |entry| *entry = decoy::secret_data(entry));
+        }
+        Ok(answer)
+    }
+
+    fn fetch_schema(&self, url: &str) -> Result<Vec<u8>, String> {
+        let World { context, op, runtime, .. } = &*self.world;
+        let download = op.run("fetching a values schema", context.sources.download(url, &|_| ()));
+        let fetched = runtime.block_on(download).map_err(|error| error.to_string())?;
+        fetched.map(Vec::from).map_err(|error| error.to_string())
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.world.op.cancellation().is_cancelled() || self.world.op.remaining().is_zero()
+    }
+
+    fn now(&self) -> Timestamp {
+        self.draw().now
+    }
+
+    fn seed(&self) -> [u8; 32] {
+        self.draw().seed
+    }
+
+    fn certificate_generated(&self, common_name: &str, expires: Timestamp) {
+        lock(&self.certificates).push(Certificate { common_name: common_name.to_owned(), expires });
+    }
+}
+
+/// Visits the `data` of a Secret, or of each Secret in a list.
+fn each_secret_entry(answer: &mut Json, visit: &mut impl FnMut(&mut String)) {
+    if let Some(Json::Array(items)) = answer.get_mut("items") {
+        items.iter_mut().for_each(|item| each_secret_entry(item, visit));
+    } else if let Some(Json::Object(data)) = answer.get_mut("data") {
+        for entry in data.values_mut() {
+            if let Json::String(entry) = entry {
+                visit(entry);
+            }
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,146 @@
+//! The real render, and the decoy renders that show where its fields came from.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use keelson_chart::{RenderError, Rendered};
+use keelson_cluster::Operation;
+use tokio::sync::Semaphore;
+
+use super::decoy::{self, Disguise};
+use super::host::{View, World};
+use super::ingredients::Ingredients;
+use super::trace::Trace;
+use super::{Output, Recipe, Setting, masking, patches, post_render};
+use crate::call::Call;
+
+/// Renders in progress. More would add memory and no speed; fewer would idle during a `lookup`.
+static RENDERS: Semaphore = Semaphore::const_new(3);
+
+/// The renders of one recipe in one setting.
+struct Session<'a> {
+    recipe: &'a Recipe,
+    setting: &'a Setting,
+    op: &'a Operation,
+    world: Arc<World>,
+}
+
+impl Recipe {
+    /// Renders, post-renders and patches. `None` says that the chart does not render with guesses for its unknowns.
+    pub async fn render(&self, call: &Call, op: &Operation, setting: &Setting) -> Result<Option<Output>> {
+        let world = Arc::new(World::new(call.context.clone(), op.clone(), setting.cluster.clone()));
+        let session = Session { recipe: self, setting, op, world };
+        let view = Arc::new(View::new(session.world.clone(), setting.chance, false));
+        let outcome = session.render(self.ingredients.clone(), view.clone(), !self.has_unknowns()).await;
+
+        let looked_up = session.world.looked_up_secrets();
+        for entry in &looked_up {
+            call.redactor().hide(&decoy::decoded_text(entry).unwrap_or_else(|| entry.clone()));
+        }
+        let has_secrets = self.has_secrets() || !looked_up.is_empty();
+        let rendered = match outcome {
+            Ok(rendered) => rendered,
+            Err(error) => return session.explain(error, has_secrets).await.map_or(Ok(None), Err),
+        };
+        rendered.warnings.iter().chain(&rendered.manifests.warnings).for_each(|warning| op.warn(warning));
+
+        let mut output = Output::new(rendered, view.certificates());
+        if has_secrets {
+            let decoy = session.with_disguise(Disguise::Everything).await;
+            output.secret = session.trace(&output.rendered, decoy, "secret").await?;
+        }
+        if let Some(written) = &self.second_guess {
+            let view = View::new(session.world.clone(), setting.chance, false);
+            let decoy = session.render(Arc::new(written.mix(None)?), Arc::new(view), false).await;
+            output.unknown = session.trace(&output.rendered, decoy, "unknown").await?;
+        }
+        if view.drew_on_chance() {
+            let view = View::new(session.world.clone(), setting.chance.other(), false);
+            let decoy = session.render(self.ingredients.clone(), Arc::new(view), false).await;
+            output.random = session.trace(&output.rendered, decoy, "random").await?;
+        }
+        output.hide_derived_secrets(call.redactor());
+        Ok(Some(output))
+    }
+}
+
+impl Session<'_> {
+    async fn render(&self, ingredients: Arc<Ingredients>, view: Arc<View>, validate: bool) -> Result<Rendered> {
+        let mut options = self.setting.options.clone();
+        options.skip_schema_validation |= !validate;
+        let (chart, given) = (self.recipe.chart.clone(), ingredients.clone());
+        let mut rendered =
+            self.offload(move || keelson_chart::render(&chart, &given.values, &options, &*view)).await??;
+        if let Some(program) = &ingredients.post_renderer {
+            let text = post_render::run(self.op, program, &rendered.manifests).await?;
+            let warnings = rendered.manifests.warnings;
+            rendered.manifests = self.offload(move || post_render::read(&text)).await??;
+            rendered.manifests.warnings.extend(warnings);
+        }
+        if !ingredients.patches.is_empty() {
+            let (manifests, namespace) = (rendered.manifests, self.setting.options.namespace.clone());
+            rendered.manifests = self
+                .offload(move || patches::apply_to_manifests(&ingredients.patches, manifests, &namespace))
+                .await??;
+        }
+        Ok(rendered)
+    }
+
+    async fn with_disguise(&self, disguise: Disguise) -> Result<Rendered> {
+        let ingredients = Arc::new(self.recipe.written.mix(Some(disguise))?);
+        self.render(ingredients, Arc::new(View::new(self.world.clone(), self.setting.chance, true)), false).await
+    }
+
+    async fn trace(&self, real: &Rendered, decoy: Result<Rendered>, origin: &str) -> Result<Trace> {
+        self.ensure_running().await?;
+        let trace =
+            decoy.map_or(Trace::Everything, |decoy| tokio::task::block_in_place(|| Trace::between(real, &decoy)));
+        if matches!(trace, Trace::Everything) {
+            self.op.notice(&format!(
+                "{origin} values decide which objects the chart makes, or whether it renders, so every field but kind, \
+                 namespace and name counts as {origin}"
+            ));
+        }
+        Ok(trace)
+    }
+
+    /// The error to show for a failed render, or none if a guess may be to blame.
+    async fn explain(&self, error: anyhow::Error, has_secrets: bool) -> Option<anyhow::Error> {
+        if let Err(ended) = self.ensure_running().await {
+            return Some(ended);
+        }
+        let quotes_output = match error.downcast_ref::<RenderError>() {
+            Some(RenderError::Library(_) | RenderError::KubeVersion { .. } | RenderError::MissingDependencies(_)) => {
+                return Some(error);
+            }
+            Some(RenderError::Template(_) | RenderError::Manifest(_)) | None => true,
+            Some(_) => false,
+        };
+        if self.recipe.has_unknowns() {
+            return None;
+        }
+        if !(has_secrets && quotes_output) {
+            return Some(error);
+        }
+        let decoy = self.with_disguise(Disguise::AllButBooleans).await.err().map(|decoy| format!("{decoy:#}"));
+        let message = masking::mask(&format!("{error:#}"), decoy.as_deref(), &self.recipe.chart);
+        Some(anyhow::Error::msg(message))
+    }
+
+    /// Fails if the operation was cancelled or has timed out.
+    async fn ensure_running(&self) -> Result<()> {
+        if self.op.cancellation().is_cancelled() || self.op.remaining().is_zero() {
+            self.op.run("rendering the chart", std::future::pending::<()>()).await?;
+        }
+        Ok(())
+    }
+
+    async fn offload<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let turn = self.op.run("waiting to render the chart", RENDERS.acquire()).await??;
+        let task = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work()
+        });
+        Ok(self.op.run("rendering the chart", task).await??)
+    }
+}
