@@ -20,6 +20,8 @@ pub struct File {
 #[derive(Debug, Clone, Default)]
 pub struct Chart {
     pub(crate) metadata: Metadata,
+    /// Whether there is a list of dependencies, even an empty one. Helm looks at those of subcharts only then.
+    pub(crate) declares_dependencies: bool,
     pub(crate) lock: Option<Lock>,
     pub(crate) values_file: Option<Bytes>,
     pub(crate) schema: Option<Bytes>,
@@ -71,6 +73,12 @@ impl Chart {
     /// The charts under `charts/`, whether or not they are listed or enabled.
     pub fn subcharts(&self) -> &[Arc<Chart>] {
         &self.subcharts
+    }
+
+    /// The same chart with other subcharts, as after a dependency update.
+    #[must_use]
+    pub fn with_subcharts(&self, subcharts: Vec<Arc<Chart>>) -> Self {
+        Self { subcharts, digest: OnceLock::new(), ..self.clone() }
     }
 
     /// The listed dependencies that are not under `charts/`. A chart with any cannot be rendered.

@@ -6,6 +6,9 @@
 mod capabilities;
 mod chart;
 pub mod functions;
+mod dependencies;
+mod glob;
+pub mod limits;
 mod load;
 mod manifest;
 mod metadata;
@@ -16,9 +19,11 @@ mod values;
 
 pub use capabilities::{Capabilities, KubeVersion, KubeVersionError};
 pub use chart::{Chart, File};
-pub use load::{LoadError, read_directory};
+pub use glob::Glob;
+pub use load::{ListedFile, LoadError, list_directory, read_directory};
 pub use manifest::{Document, Hook, HookEvent, ManifestError, Manifests, install_rank, split_manifest, uninstall_rank};
-pub use metadata::{Dependency, Lock, Maintainer, Metadata};
+pub use metadata::{Dependency, Lock, Maintainer, Metadata, MetadataError};
 pub use render::{Host, Lookup, Offline, RenderError, RenderOptions, Rendered, crds, render};
 pub use stored::StoredChart;
+pub use values::schema::Violation;
 pub use values::{Values, ValuesError};

@@ -24,7 +24,7 @@ pub(crate) fn write(value: &Value) -> Result<String> {
     write_in(Dialect::Kubernetes, value)
 }
 
-struct Tree(Value);
+pub(crate) struct Tree(pub Value);
 
 impl Build for Tree {
     type Entries = Map;

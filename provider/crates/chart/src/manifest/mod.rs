@@ -80,6 +80,12 @@ impl Manifests {
         split_manifest(text).try_for_each(|body| self.add_document(source, body))
     }
 
+    /// Adds every document of a template's output, which may not be text.
+    pub(crate) fn add_bytes(&mut self, source: &str, output: &[u8]) -> Result<(), ManifestError> {
+        let text = keelson_yaml::decode_text(output);
+        self.add_file(source, &text.map_err(|error| ManifestError::new(source, &String::from_utf8_lossy(output), error))?)
+    }
+
     /// Adds one document, as an object or as a hook.
     pub fn add_document(&mut self, source: &str, body: &str) -> Result<(), ManifestError> {
         let Head { api_version, kind, name, hook_annotations } =

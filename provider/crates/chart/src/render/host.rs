@@ -1,6 +1,10 @@
 //! What a render may ask of the world outside it.
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde_json::Value as Json;
+
+use crate::functions::Environment;
 
 /// The arguments of a template's `lookup`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,14 +17,14 @@ pub struct Lookup<'a> {
     pub name: &'a str,
 }
 
-/// A render's only view of the world. Its methods may block, and are called on a thread that the render starts.
-pub trait Host: Sync {
+/// A render's only view of the world. Its methods may block.
+pub trait Host: Environment {
     /// The object or list that a template asks for, `None` when it does not exist, or the reason that ends the render.
     fn lookup(&self, _query: Lookup<'_>) -> Result<Option<Json>, String> {
         Ok(None)
     }
 
-    /// The document at an `http` or `https` URL that a `values.schema.json` refers to.
+    /// The document at a URL outside the chart that a `values.schema.json` refers to.
     fn fetch_schema(&self, _url: &str) -> Result<Vec<u8>, String> {
         Err("this render has no network".to_owned())
     }
@@ -36,3 +40,20 @@ pub trait Host: Sync {
 pub struct Offline;
 
 impl Host for Offline {}
+
+impl Environment for Offline {
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn time_zone(&self) -> TimeZone {
+        TimeZone::system()
+    }
+
+    fn seed(&self) -> [u8; 32] {
+        let mut seed = [0; 32];
+        // Going on without it would make every password the same.
+        getrandom::fill(&mut seed).expect("the operating system gives random bytes");
+        seed
+    }
+}

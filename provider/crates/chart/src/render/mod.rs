@@ -1,10 +1,23 @@
 //! From a chart and values to manifests.
 
+mod error;
+mod files;
 mod host;
+mod objects;
+mod templates;
 
+use std::collections::BTreeMap;
+
+pub use error::RenderError;
 pub use host::{Host, Lookup, Offline};
+use keelson_gotemplate::Str;
 
-use crate::{Capabilities, Chart, File, ManifestError, Manifests, StoredChart, Values};
+use crate::dependencies::{Node, deep_copy, is_in_range};
+use crate::values::coalesce::{Coalescing, Nulls};
+use crate::values::{AsJson, schema};
+use crate::{Capabilities, Chart, File, KubeVersion, Manifests, Metadata, StoredChart, Values};
+
+const NOTES: &str = "NOTES.txt";
 
 /// `.Release` and `.Capabilities`, and how to render.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,26 +61,68 @@ pub struct Rendered {
     pub warnings: Vec<String>,
 }
 
-/// Why a chart cannot be rendered. The text may quote values.
-#[derive(Debug, thiserror::Error)]
-pub enum RenderError {
-    #[error("the render was cancelled")]
-    Cancelled,
-    #[error(transparent)]
-    Manifest(#[from] ManifestError),
-}
-
 /// Renders a chart as Helm does. It blocks, and depends on nothing but its arguments.
-pub fn render(
-    _chart: &Chart,
-    _values: &Values,
-    _options: &RenderOptions,
-    _host: &dyn Host,
-) -> Result<Rendered, RenderError> {
-    todo!()
+pub fn render(chart: &Chart, values: &Values, options: &RenderOptions, host: &dyn Host) -> Result<Rendered, RenderError> {
+    check_installable(&chart.metadata, &options.capabilities.kube_version)?;
+    let values = values.to_template();
+    let mut root = Node::resolve(chart, &values)?;
+    root.import_values()?;
+    let mut coalescing = Coalescing::new(Nulls::Delete, &deep_copy);
+    coalescing.chart(&root, &values)?;
+    if !options.skip_schema_validation {
+        schema::validate(&root, &values, host)?;
+    }
+    let outputs = templates::execute(&root, values, options, host)?;
+    let (manifests, notes) = collect(outputs, &root.name, options, host)?;
+
+    let mut warnings = coalescing.warnings;
+    warnings.extend(chart.metadata.deprecated.then(|| format!("the chart {} is deprecated", root.name)));
+    warnings.sort_unstable();
+    warnings.dedup();
+    Ok(Rendered { manifests, notes, crds: root.crds(&root.name), chart: stored(&root), warnings })
 }
 
 /// [`Rendered::crds`] without rendering, for installing them before the cluster's capabilities are read.
-pub fn crds(_chart: &Chart, _values: &Values) -> Result<Vec<File>, RenderError> {
-    todo!()
+pub fn crds(chart: &Chart, values: &Values) -> Result<Vec<File>, RenderError> {
+    let root = Node::resolve(chart, &values.to_template())?;
+    Ok(root.crds(&root.name))
+}
+
+fn check_installable(metadata: &Metadata, kubernetes: &KubeVersion) -> Result<(), RenderError> {
+    if metadata.is_library() {
+        return Err(RenderError::Library(metadata.name.clone()));
+    }
+    let required = &metadata.kube_version;
+    if !required.is_empty() && !is_in_range(&kubernetes.numbers, required) {
+        return Err(RenderError::KubeVersion { required: required.clone(), actual: kubernetes.version.clone() });
+    }
+    Ok(())
+}
+
+fn check_cancel(host: &dyn Host) -> Result<(), RenderError> {
+    if host.is_cancelled() { Err(RenderError::Cancelled) } else { Ok(()) }
+}
+
+/// Sorts the templates' output into manifests and notes.
+fn collect(outputs: BTreeMap<String, Str>, root: &str, options: &RenderOptions, host: &dyn Host) -> Result<(Manifests, String), RenderError> {
+    let own_notes = format!("{root}/templates/{NOTES}");
+    let (mut manifests, mut notes) = (Manifests::default(), Vec::new());
+    for (path, output) in outputs {
+        check_cancel(host)?;
+        if path == own_notes {
+            notes.insert(0, output.to_string());
+        } else if !path.ends_with(NOTES) {
+            manifests.add_bytes(&path, &output)?;
+        } else if options.subchart_notes && !output.is_empty() {
+            notes.push(output.to_string());
+        }
+    }
+    manifests.sort();
+    Ok((manifests, notes.join("\n")))
+}
+
+fn stored(root: &Node<'_>) -> StoredChart {
+    let Chart { lock, templates, schema, files, .. } = root.chart;
+    let values = serde_json::value::to_raw_value(&AsJson(&root.defaults.clone().into())).unwrap_or_default();
+    StoredChart { metadata: root.metadata(), lock: lock.clone(), templates: templates.clone(), values, schema: schema.clone(), files: files.clone() }
 }

@@ -1,13 +1,17 @@
 //! `Chart.yaml` and `Chart.lock`. They serialize as in Helm's records and indexes, and are read as leniently.
 
+mod read;
+mod validate;
+
 use std::collections::BTreeMap;
 
+pub use read::MetadataError;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 /// The contents of `Chart.yaml`. What is absent is empty.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+#[serde(rename_all = "camelCase", try_from = "Json")]
 pub struct Metadata {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub name: String,
@@ -47,7 +51,7 @@ pub struct Metadata {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(try_from = "Json")]
 pub struct Maintainer {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub name: String,
@@ -59,7 +63,7 @@ pub struct Maintainer {
 
 /// An entry of `dependencies`. Its fields are in Helm's order, which the digest of a lock file depends on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", default)]
+#[serde(rename_all = "kebab-case", try_from = "Json")]
 pub struct Dependency {
     pub name: String,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -79,7 +83,7 @@ pub struct Dependency {
 
 /// The contents of `Chart.lock` or `requirements.lock`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(try_from = "Json")]
 pub struct Lock {
     /// An RFC 3339 time.
     pub generated: String,

@@ -1,0 +1,165 @@
+//! Fills a user's values in with the defaults of a chart and its subcharts.
+//!
+//! Maps are shared here exactly where Helm shares them, since a template that changes one can tell.
+
+use keelson_gotemplate::{Map, Str, Value};
+
+use crate::RenderError;
+use crate::dependencies::Node;
+
+const GLOBAL: &str = "global";
+
+/// What a null means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Nulls {
+    /// It stays, for a later pass to act on.
+    Keep,
+    /// It deletes the default that it covers. A default that is null is dropped.
+    Delete,
+}
+
+/// One pass over a tree of charts.
+pub(crate) struct Coalescing<'a> {
+    nulls: Nulls,
+    /// Gives a copy of a chart's defaults that the pass may take apart.
+    copy: &'a dyn Fn(&Map) -> Map,
+    path: Vec<Str>,
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Coalescing<'a> {
+    pub fn new(nulls: Nulls, copy: &'a dyn Fn(&Map) -> Map) -> Self {
+        Self { nulls, copy, path: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// Completes `values` for a chart and, below their names, for its subcharts.
+    pub fn chart(&mut self, chart: &Node<'_>, values: &Map) -> Result<(), RenderError> {
+        self.own_defaults(chart, values);
+        for subchart in &chart.subcharts {
+            let name = subchart.name.as_str();
+            self.path.push(name.into());
+            let Value::Map(own) = values.get(name).unwrap_or_else(|| Map::new().into()) else {
+                return Err(RenderError::SubchartValues { path: self.path() });
+            };
+            values.insert(name, own.clone());
+            self.inherit_globals(&own, values);
+            self.chart(subchart, &own)?;
+            self.path.pop();
+        }
+        Ok(())
+    }
+
+    fn own_defaults(&mut self, chart: &Node<'_>, values: &Map) {
+        let deletes = self.nulls == Nulls::Delete;
+        for (key, default) in (self.copy)(&chart.defaults).entries() {
+            match (values.get(&key), default) {
+                (None, Value::Nil) if deletes => {}
+                (None, default) => {
+                    if deletes {
+                        drop_nulls(&default);
+                    }
+                    values.insert(key, default);
+                }
+                (Some(Value::Nil), _) if deletes => drop(values.remove(&key)),
+                (Some(Value::Map(given)), default @ Value::Map(_)) => {
+                    // Under a subchart's name a null must last until it meets that subchart's own defaults.
+                    let is_for_subchart = chart.subcharts.iter().any(|subchart| key == subchart.name);
+                    let nulls = if is_for_subchart { Nulls::Keep } else { self.nulls };
+                    if nulls == Nulls::Delete {
+                        drop_nulls(&default);
+                    }
+                    self.fill_entry(key, &Value::Map(given), &default, nulls);
+                }
+                (Some(given @ Value::Map(_)), default) => self.fill_entry(key, &given, &default, self.nulls),
+                (Some(_), _) => {}
+            }
+        }
+    }
+
+    /// Adds to `given` what only `defaults` has, at every depth.
+    pub fn fill(&mut self, given: &Map, defaults: &Map, nulls: Nulls) {
+        // Helm hands nulls on to the defaults, which shows where those are globals that several charts share.
+        let mut deleted = Vec::new();
+        for (key, _) in given.entries().into_iter().filter(|(_, value)| value.is_nil()) {
+            if defaults.insert(key.clone(), Value::Nil).is_some_and(|default| !default.is_nil()) && nulls == Nulls::Delete {
+                deleted.push(key);
+            }
+        }
+        for (key, default) in defaults.entries() {
+            match given.get(&key) {
+                None => drop(given.insert(key, default)),
+                Some(value) => self.fill_entry(key, &value, &default, nulls),
+            }
+        }
+        for key in deleted {
+            given.remove(key);
+        }
+    }
+
+    fn fill_entry(&mut self, key: Str, given: &Value, default: &Value, nulls: Nulls) {
+        self.path.push(key);
+        match (given, default) {
+            (Value::Map(given), Value::Map(default)) if given.identity() != default.identity() => self.fill(given, default, nulls),
+            (Value::Map(_), Value::Map(_) | Value::Nil) => {}
+            (Value::Map(_), _) => self.warn("is a map, but its default is not"),
+            (_, Value::Map(_)) => self.warn("is not a map, but its default is"),
+            _ => {}
+        }
+        self.path.pop();
+    }
+
+    /// Lays the parent's globals over the subchart's. Only the first level of maps is copied.
+    fn inherit_globals(&mut self, own: &Map, parent: &Map) {
+        let globals_of = |values: &Map| values.get(GLOBAL).unwrap_or_else(|| Map::new().into());
+        self.path.push(GLOBAL.into());
+        if let (Value::Map(globals), Value::Map(inherited)) = (globals_of(own), globals_of(parent)) {
+            for (key, value) in inherited.entries() {
+                self.path.push(key.clone());
+                self.inherit_global(&globals, key, value);
+                self.path.pop();
+            }
+            own.insert(GLOBAL, globals);
+        } else {
+            self.warn("gets no globals, because `global` is not a map");
+        }
+        self.path.pop();
+    }
+
+    fn inherit_global(&mut self, globals: &Map, key: Str, inherited: Value) {
+        match (inherited, globals.get(&key)) {
+            (Value::Map(inherited), None) => drop(globals.insert(key, inherited.shallow_copy())),
+            (Value::Map(inherited), Some(Value::Map(own))) => {
+                let merged = inherited.shallow_copy();
+                self.fill(&merged, &own, Nulls::Keep);
+                globals.insert(key, merged);
+            }
+            (Value::Map(_), Some(_)) | (_, Some(Value::Map(_))) => self.warn("is not inherited, because only one of the two is a map"),
+            (inherited, _) => drop(globals.insert(key, inherited)),
+        }
+    }
+
+    fn warn(&mut self, problem: &str) {
+        self.warnings.push(format!("the value {} {problem}", self.path()));
+    }
+
+    fn path(&self) -> String {
+        self.path.iter().map(Str::to_string).collect::<Vec<_>>().join(".")
+    }
+}
+
+/// Removes null entries from nested maps, but not from maps within lists.
+fn drop_nulls(value: &Value) {
+    let Value::Map(map) = value else { return };
+    for (key, value) in map.entries() {
+        if value.is_nil() {
+            map.remove(key);
+        } else {
+            drop_nulls(&value);
+        }
+    }
+}
+
+/// The value at a dotted path.
+pub(crate) fn at_path(values: &Map, path: &str) -> Option<Value> {
+    path.split('.').try_fold(Value::Map(values.clone()), |value, key| value.as_map()?.get(key))
+}
