@@ -95,8 +95,12 @@ pub struct Options {
 
 /// Runs the program, and leaves a report that is named after its process and locked until it is written.
 pub fn run(options: &Options) -> Result<()> {
+    let mut command = Command::new(&options.command[0]);
+    // Naming a group, even our own, makes this a true fork. `posix_spawn` would add our mapped code to the peak.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::gid(&mut command, rustix::process::getgid().as_raw());
     let started = Instant::now();
-    let child = Command::new(&options.command[0]).args(&options.command[1..]).spawn()?;
+    let child = command.args(&options.command[1..]).spawn()?;
     // Out of the program's process group, to outlive the signal that ends it.
     #[cfg(unix)]
     rustix::process::setpgid(None, None)?;
