@@ -1,6 +1,8 @@
 //! The command line. Pulumi starts the plugin with no command; people start it with one.
 
+mod chart_flags;
 mod serve;
+mod values;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -17,6 +19,8 @@ struct Arguments {
 enum Command {
     /// Print the Pulumi package schema.
     Schema,
+    /// Write the TypeScript or Python type of a chart's values.
+    Values(Box<values::Options>),
 }
 
 pub fn run() -> Result<()> {
@@ -25,6 +29,7 @@ pub fn run() -> Result<()> {
         return serve::run(keelson_pulumi_plugin::engine_address(&arguments));
     }
     match Arguments::parse().command {
+        Command::Values(options) => values::run(*options),
         Command::Schema => {
             Ok(std::io::Write::write_all(&mut std::io::stdout(), keelson_schema::pulumi::SCHEMA_JSON.as_bytes())?)
         }

@@ -43,6 +43,7 @@ impl Language {
     }
 }
 
+#[tokio::main(flavor = "current_thread")]
 pub async fn run(options: Options) -> Result<()> {
     let language = options.language.or_else(|| Language::of(options.output.as_deref()?));
     let language = language.context("--output ends in neither .ts nor .py: say which --language to write")?;

@@ -12,13 +12,18 @@ use crate::{
 
 /// A running plugin, called through the [`Provider`] trait. Clones share one connection.
 #[derive(Clone, Debug)]
-pub struct ProviderClient(ResourceProviderClient<Channel>);
+pub struct ProviderClient(ResourceProviderClient<Channel>, u16);
 
 impl ProviderClient {
     /// Takes the port that the plugin printed. The connection is made by the first call.
     pub fn connect(port: u16) -> Result<ProviderClient> {
         let channel = wire::channel(&format!("127.0.0.1:{port}"))?;
-        Ok(ProviderClient(ResourceProviderClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES)))
+        Ok(ProviderClient(ResourceProviderClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES), port))
+    }
+
+    /// The plugin's port, as `PULUMI_DEBUG_PROVIDERS` takes it.
+    pub fn port(&self) -> u16 {
+        self.1
     }
 
     /// Gives the engine's address to a plugin that was started without one.
