@@ -12,6 +12,7 @@ mod logging;
 mod options;
 mod provider;
 mod redact;
+mod rendering;
 mod resources;
 mod source;
 

@@ -1,6 +1,7 @@
 //! The functions, and the choice among them by token.
 
 mod get_chart;
+mod template;
 
 use anyhow::{Result, bail};
 use keelson_pulumi_plugin::{InvokeRequest, Map};
@@ -11,7 +12,7 @@ use crate::call::Call;
 pub async fn invoke(call: &Call, request: &InvokeRequest) -> Result<Map> {
     match request.token.as_str() {
         token::GET_CHART => get_chart::invoke(call, &request.arguments).await,
-        // token::TEMPLATE => template::invoke(call, &request.arguments).await,
+        token::TEMPLATE => template::invoke(call, &request.arguments).await,
         other => bail!("Keelson {} has no function {other:?}", keelson_schema::pulumi::VERSION),
     }
 }

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use keelson_chart::{Host, Lookup};
+use keelson_chart::{Environment, Host, Lookup};
 use keelson_cluster::{Cluster, Operation};
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
@@ -21,6 +22,8 @@ const DECOY_CLOCK_SHIFT: SignedDuration = SignedDuration::new(((400 * 24 + 1) * 
 pub struct Chance {
     pub seed: [u8; 32],
     pub now: Timestamp,
+    /// Whether templates see the machine's time zone, as in Helm, and not UTC, which is the same everywhere.
+    pub in_local_zone: bool,
 }
 
 impl Chance {
@@ -28,11 +31,15 @@ impl Chance {
     pub fn fresh() -> anyhow::Result<Self> {
         let mut seed = [0; 32];
         aws_lc_rs::rand::fill(&mut seed).map_err(|_| anyhow::anyhow!("the system has no source of randomness"))?;
-        Ok(Self { seed, now: Timestamp::now() })
+        Ok(Self { seed, now: Timestamp::now(), in_local_zone: true })
     }
 
     pub(super) fn other(self) -> Self {
-        Self { seed: self.seed.map(|byte| !byte), now: self.now.checked_add(DECOY_CLOCK_SHIFT).unwrap_or(self.now) }
+        Self {
+            seed: self.seed.map(|byte| !byte),
+            now: self.now.checked_add(DECOY_CLOCK_SHIFT).unwrap_or(self.now),
+            ..self
+        }
     }
 }
 
@@ -130,9 +137,15 @@ impl Host for View {
     fn is_cancelled(&self) -> bool {
         self.world.op.cancellation().is_cancelled() || self.world.op.remaining().is_zero()
     }
+}
 
+impl Environment for View {
     fn now(&self) -> Timestamp {
         self.draw().now
+    }
+
+    fn time_zone(&self) -> TimeZone {
+        if self.chance.in_local_zone { TimeZone::system() } else { TimeZone::UTC }
     }
 
     fn seed(&self) -> [u8; 32] {

@@ -20,7 +20,7 @@ use keelson_cluster::{Cluster, Operation};
 
 pub use self::host::{Certificate, Chance};
 pub use self::output::{Origins, Output, Taint, Traced, secret_data};
-pub use self::recipe::{Recipe, progress};
+pub use self::recipe::Recipe;
 
 /// Everything that a render depends on besides the user's inputs.
 #[derive(Clone)]

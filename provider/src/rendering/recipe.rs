@@ -6,7 +6,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use aws_lc_rs::digest::{SHA256, digest};
 use keelson_chart::{Chart, File};
-use keelson_chart_source::Event;
 use keelson_cluster::Operation;
 use keelson_pulumi_plugin::{Map, Path, Value};
 use keelson_schema::ChartSource;
@@ -45,7 +44,7 @@ impl Recipe {
             return Ok(None);
         }
         let sources = &call.context.sources;
-        let chart = op.run("fetching the chart", source::resolve(sources, chart, &progress(op))).await??;
+        let chart = source::chart(sources, op, chart).await?;
         let mut written = op.run("reading the values files", Written::read(sources, properties)).await??;
         written.secret_files().for_each(|file| call.redactor().hide_secrets_in(&file));
         call.redactor().hide_secrets_in(&written.properties);
@@ -107,14 +106,6 @@ impl Recipe {
     /// Whether `values` is secret as a whole, as it is after an `apply` over a secret.
     pub fn is_wholly_secret(&self) -> bool {
         self.is_wholly_secret
-    }
-}
-
-/// Shows a download's progress on the operation's row.
-pub fn progress(op: &Operation) -> impl Fn(Event) + Sync {
-    |event| match event {
-        Event::Status(line) => op.status(&line),
-        Event::Warning(message) => op.warn(&message),
     }
 }
 

@@ -5,8 +5,8 @@
 
 mod capabilities;
 mod chart;
-pub mod functions;
 mod dependencies;
+pub mod functions;
 mod glob;
 pub mod limits;
 mod load;
@@ -19,6 +19,7 @@ mod values;
 
 pub use capabilities::{Capabilities, KubeVersion, KubeVersionError};
 pub use chart::{Chart, File};
+pub use functions::Environment;
 pub use glob::Glob;
 pub use load::{ListedFile, LoadError, list_directory, read_directory};
 pub use manifest::{Document, Hook, HookEvent, ManifestError, Manifests, install_rank, split_manifest, uninstall_rank};
