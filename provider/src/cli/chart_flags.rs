@@ -1,5 +1,6 @@
 //! The flags that find a chart, named as Helm names them.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use keelson_chart::Chart;
@@ -8,7 +9,7 @@ use keelson_schema::{ChartSource, File, ProviderConfig, RepositoryOpts};
 
 use crate::source;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Finding the chart")]
 pub struct ChartFlags {
     /// A version or a range of versions. The default is the newest stable one.
@@ -68,6 +69,12 @@ impl ChartFlags {
             registry_config: self.registry_config.clone(),
             ..ProviderConfig::default()
         }))
+    }
+
+    /// The path of `chart`, if loading it from there is all that [`Self::resolve`] would do.
+    pub fn local_path<'a>(&self, chart: &'a str) -> Option<&'a Path> {
+        let is_plain = self.repo.is_none() && self.version.is_none() && !self.verify && !self.dependency_update;
+        Some(Path::new(chart)).filter(|path| is_plain && path.exists())
     }
 
     /// Loads `chart`. Warnings go to standard error.

@@ -3,6 +3,7 @@
 mod chart_flags;
 mod serve;
 mod values;
+mod template;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -17,6 +18,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Render a chart, with the flags and the output of `helm template`.
+    Template(Box<template::Arguments>),
     /// Print the Pulumi package schema.
     Schema,
     /// Write the TypeScript or Python type of a chart's values.
@@ -30,6 +33,7 @@ pub fn run() -> Result<()> {
     }
     match Arguments::parse().command {
         Command::Values(options) => values::run(*options),
+        Command::Template(arguments) => template::run(*arguments),
         Command::Schema => {
             Ok(std::io::Write::write_all(&mut std::io::stdout(), keelson_schema::pulumi::SCHEMA_JSON.as_bytes())?)
         }

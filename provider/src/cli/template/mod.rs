@@ -1,0 +1,130 @@
+//! `template`: the renderer, with the flags and the output of `helm template`.
+
+mod outside;
+mod print;
+
+use std::io::{self, ErrorKind};
+
+use anyhow::{Result, ensure};
+use keelson_chart::{KubeVersion, RenderOptions, Values};
+
+use super::chart_flags::ChartFlags;
+use outside::Outside;
+
+const DEFAULT_NAME: &str = "release-name";
+const MAX_NAME_LENGTH: usize = 53;
+
+#[derive(Debug, clap::Args)]
+#[command(override_usage = "pulumi-resource-keelson template [OPTIONS] [NAME] <CHART>", args_override_self = true)]
+pub struct Arguments {
+    /// The name of the release. The default is release-name.
+    #[arg(value_name = "NAME", required = true, hide = true)]
+    first: String,
+    /// A directory, an archive, a URL, alias/name, a name in --repo, or oci://.
+    #[arg(value_name = "CHART")]
+    second: Option<String>,
+    /// The namespace of the release.
+    #[arg(short, long, env = "HELM_NAMESPACE", default_value = "default")]
+    namespace: String,
+    /// The version of Kubernetes that templates see.
+    #[arg(long, value_name = "VERSION", value_parser = KubeVersion::parse)]
+    kube_version: Option<KubeVersion>,
+    /// More API versions for .Capabilities.APIVersions.
+    #[arg(short, long, value_name = "VERSIONS", value_delimiter = ',')]
+    api_versions: Vec<String>,
+    /// Set .Release.IsUpgrade instead of .Release.IsInstall.
+    #[arg(long)]
+    is_upgrade: bool,
+    /// Do not check the values against values.schema.json.
+    #[arg(long)]
+    skip_schema_validation: bool,
+    #[command(flatten)]
+    values: ValueFlags,
+    #[command(flatten)]
+    selection: print::Selection,
+    #[command(flatten)]
+    chart: ChartFlags,
+}
+
+/// In rising precedence, whatever their order on the command line.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Values, in rising precedence")]
+struct ValueFlags {
+    /// A values file: a path, a URL, or - for standard input.
+    #[arg(short = 'f', long = "values", value_name = "FILE", value_delimiter = ',', allow_hyphen_values = true)]
+    files: Vec<String>,
+    /// path=JSON pairs with commas between them, or one JSON object.
+    #[arg(long, value_name = "PATH=JSON")]
+    set_json: Vec<String>,
+    /// path=value pairs with commas between them.
+    #[arg(long, value_name = "PATH=VALUE")]
+    set: Vec<String>,
+    /// Like --set, but every value is a string.
+    #[arg(long, value_name = "PATH=TEXT")]
+    set_string: Vec<String>,
+    /// Like --set, but every value is the content of a file.
+    #[arg(long, value_name = "PATH=FILE")]
+    set_file: Vec<String>,
+    /// One string, in which commas and backslashes mean nothing.
+    #[arg(long, value_name = "PATH=TEXT")]
+    set_literal: Vec<String>,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let (name, reference) = match arguments.second {
+        Some(chart) => (arguments.first, chart),
+        None => (DEFAULT_NAME.to_owned(), arguments.first),
+    };
+    ensure!(
+        is_release_name(&name),
+        "invalid release name {name:?}: it may have up to {MAX_NAME_LENGTH} lower-case letters, digits, dashes and dots"
+    );
+    let mut options = RenderOptions::new(name, arguments.namespace);
+    options.is_upgrade = arguments.is_upgrade;
+    options.skip_schema_validation = arguments.skip_schema_validation;
+    if let Some(version) = arguments.kube_version {
+        options.capabilities.kube_version = version;
+    }
+    options.capabilities.add_api_versions(arguments.api_versions);
+
+    let outside = Outside::new(arguments.chart);
+    let values = arguments.values.read(&outside)?;
+    let chart = outside.chart(reference)?;
+    let rendered = keelson_chart::render(&chart, &values, &options, &outside)?;
+    for warning in rendered.warnings.iter().chain(&rendered.manifests.warnings) {
+        eprintln!("warning: {warning}");
+    }
+    match arguments.selection.print(&rendered, &mut io::stdout().lock()) {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => {
+            Ok(())
+        }
+        other => other,
+    }
+}
+
+impl ValueFlags {
+    fn read(&self, outside: &Outside) -> Result<Values> {
+        let mut values = Values::new();
+        for file in &self.files {
+            values.merge_file(
+                file,
+                &outside.read(file).map_err(|error| anyhow::anyhow!("cannot read {file}: {error}"))?,
+            )?;
+        }
+        self.set_json.iter().try_for_each(|text| values.set_json(text))?;
+        self.set.iter().try_for_each(|text| values.set(text))?;
+        self.set_string.iter().try_for_each(|text| values.set_string(text))?;
+        self.set_file.iter().try_for_each(|text| values.set_file(text, &mut |file| outside.read(file)))?;
+        self.set_literal.iter().try_for_each(|text| values.set_literal(text))?;
+        Ok(values)
+    }
+}
+
+fn is_release_name(name: &str) -> bool {
+    let is_label = |label: &str| {
+        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+        !label.is_empty() && label.bytes().all(is_allowed) && !label.starts_with('-') && !label.ends_with('-')
+    };
+    name.len() <= MAX_NAME_LENGTH && name.split('.').all(is_label)
+}
