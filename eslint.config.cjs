@@ -10,4 +10,6 @@ module.exports = [
   { languageOptions: { globals: Object.fromEntries(nodeGlobals.map((name) => [name, "readonly"])) } },
   { files: ["**/*.js"], languageOptions: { sourceType: "commonjs" } },
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.{ts,mts,cts}"] })),
+  // A chart's values are free-form.
+  { files: ["sdks/**/*.d.ts"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
 ];

@@ -1,7 +1,7 @@
-//! The linters and type checkers of all three languages.
+//! The linters and type checkers of all three languages. The tests of the SDKs check their types.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -41,15 +41,17 @@ fn one_cryptography_library() -> Result<()> {
 }
 
 fn ruff() -> Result<()> {
-    let ruff = |arguments: &[&str]| show(Tool::Ruff.command()?.args(arguments).current_dir(workspace()));
+    let ruff = |arguments: &[&str]| {
+        show(Tool::Ruff.command()?.args(arguments).arg("--config=ruff.toml").current_dir(workspace()))
+    };
     ruff(&["check"]).and(ruff(&["format", "--diff"]))
 }
 
 fn mypy() -> Result<()> {
     let environment = python_environment(&["mypy==2.5.0", "pulumi==3.272.0", "py-rattler==0.30.0"])?;
-    let libraries = ["sdks/python/pulumi_keelson", "tests/sandbox/src/toolchain/conda.py"].map(PathBuf::from);
+    let installer = PathBuf::from("tests/sandbox/src/toolchain/conda.py");
     // One at a time, since every example's module is `__main__`.
-    libraries.into_iter().chain(examples(Language::Python)?).try_for_each(|source| {
+    examples(Language::Python)?.into_iter().chain([installer]).try_for_each(|source| {
         let mut mypy = Command::new(environment.join("bin/mypy"));
         show(mypy.arg("--strict").arg(source).env("MYPYPATH", "sdks/python").current_dir(workspace()))
     })
@@ -81,5 +83,5 @@ fn tsc() -> Result<()> {
 fn examples(language: Language) -> Result<Vec<PathBuf>> {
     let projects =
         fs::read_dir(workspace().join("examples"))?.flatten().map(|entry| entry.path().join(language.name()));
-    Ok(projects.filter(|project| Path::is_dir(project)).collect())
+    Ok(projects.filter(|project| project.is_dir()).collect())
 }
