@@ -7,6 +7,7 @@ use keelson_schema::ProviderConfig;
 
 use crate::claims::Claims;
 use crate::connection::Link;
+use crate::resources::release::PeerReleases;
 use crate::{inputs, source};
 
 pub struct Context {
@@ -15,6 +16,7 @@ pub struct Context {
     pub link: Link,
     pub sources: Sources,
     pub claims: Claims,
+    pub peer_releases: PeerReleases,
 }
 
 impl Context {
@@ -26,6 +28,7 @@ impl Context {
             link: Link::new(&config),
             sources: Sources::new(source::settings(&config)),
             claims: Claims::default(),
+            peer_releases: PeerReleases::default(),
             config,
         })
     }

@@ -1,6 +1,7 @@
 //! The functions, and the choice among them by token.
 
 mod get_chart;
+mod get_release;
 mod template;
 
 use anyhow::{Result, bail};
@@ -12,6 +13,7 @@ use crate::call::Call;
 pub async fn invoke(call: &Call, request: &InvokeRequest) -> Result<Map> {
     match request.token.as_str() {
         token::GET_CHART => get_chart::invoke(call, &request.arguments).await,
+        token::GET_RELEASE => get_release::invoke(call, &request.arguments).await,
         token::TEMPLATE => template::invoke(call, &request.arguments).await,
         other => bail!("Keelson {} has no function {other:?}", keelson_schema::pulumi::VERSION),
     }

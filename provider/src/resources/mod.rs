@@ -1,10 +1,17 @@
 //! The resources, and the choice among them by type token.
 
+mod addresses;
+mod diff;
+pub mod release;
+mod stored;
+
 use anyhow::{Result, anyhow};
 use keelson_pulumi_plugin::{
     CheckRequest, CheckResponse, ConstructRequest, ConstructResponse, CreateRequest, CreateResponse, DeleteRequest,
     DiffRequest, DiffResponse, ReadRequest, ReadResponse, UpdateRequest, UpdateResponse,
 };
+
+use keelson_schema::token;
 
 use crate::call::Call;
 
@@ -23,9 +30,8 @@ trait Resource {
 macro_rules! route {
     ($($method:ident: $request:ty => $response:ty,)*) => {$(
         pub async fn $method(call: &Call, request: $request) -> Result<$response> {
-            let _ = call;
             match request.urn.type_token() {
-                // token::RELEASE => Box::pin(release::Release::$method(call, request)).await,
+                token::RELEASE => Box::pin(<release::Release as Resource>::$method(call, request)).await,
                 other => Err(unknown_type(other)),
             }
         }

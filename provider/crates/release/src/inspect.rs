@@ -16,12 +16,12 @@ pub struct Inspection {
 }
 
 impl Release {
-    /// Looks for drift from a revision, and reads the objects that `wanted` picks.
+    /// Lists a revision's objects, reads those that `wanted` picks, and looks for drift if given the options for it.
     pub async fn inspect(
         &self,
         op: &Operation,
         record: &Record,
-        options: &ApplyOptions,
+        drift_options: Option<&ApplyOptions>,
         wanted: impl Fn(&ObjectRef) -> bool,
     ) -> Result<Inspection> {
         let mut desired = self.transition(op, &record.content, &[], Unserved::Tolerate).await?.wanted;
@@ -30,7 +30,7 @@ impl Release {
         let picked: Vec<_> = objects.iter().filter(|object| wanted(object)).collect();
         let live = try_join_all(picked.into_iter().map(|object| self.cluster.get(op, object))).await?;
         let mut drift = Vec::new();
-        if record.info.status == Status::Deployed {
+        if let Some(options) = drift_options.filter(|_| record.info.status == Status::Deployed) {
             drift = self.cluster.drift(op, &desired, options).await?;
             drift.extend(self.missing_crds(op, record).await?);
         }

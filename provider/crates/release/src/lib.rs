@@ -4,7 +4,7 @@
 //!
 //! 1. [`Release::history`] reads the metadata of the records, and [`admit`] says whether they are the caller's.
 //! 2. [`decide`], a pure function, picks the next step. [`Release::await_turn`] repeats both until the way is free.
-//! 3. [`Release::deploy`] or [`Release::uninstall`] acts, holding a lock that dies with the run.
+//! 3. [`Release::prepare`] and [`Release::deploy`], or [`Release::uninstall`], act under a lock that dies with the run.
 //!
 //! [`Release::plan`] and [`Release::inspect`] only read. [`HookRunner`] also serves charts that have no records.
 
@@ -29,7 +29,7 @@ mod uninstall;
 use keelson_cluster::Cluster;
 
 pub use decision::{Evidence, Goal, LEASE, Step, decide};
-pub use deploy::{Change, Deployed, Failure};
+pub use deploy::{Change, Deployed, Failure, Prepared};
 pub use error::{Error, Result};
 pub use heartbeat::Heartbeat;
 pub use history::{History, Revision};

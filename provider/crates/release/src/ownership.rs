@@ -109,8 +109,8 @@ pub enum Refusal {
     TakenOver(String),
     #[error(
         "is managed by pulumi-kubernetes, which would uninstall it when its old resource is deleted. To move it, keep \
-         the resource's name and parent, or give its old URN in `aliases`, and use a Pulumi engine that updates an \
-         aliased resource whose provider changed. If the old resource is in no stack's state any more, set `adopt` \
+         the resource's name and parent, or give its old URN in `aliases`, and use Pulumi 3.151 or \
+         later. If the old resource is in no stack's state any more, set `adopt` \
          and `adoptFromPulumiKubernetes`"
     )]
     PulumiKubernetes,

@@ -6,7 +6,7 @@ mod work;
 
 use keelson_chart::HookEvent;
 use keelson_cluster::{CrdFile, Object, ObjectRef, Operation};
-use prepare::Prepared;
+pub use prepare::Prepared;
 
 use crate::lock::Lock;
 use crate::store::Amendment;
@@ -102,12 +102,16 @@ impl Kind {
 }
 
 impl Release {
-    /// Makes the next revision, and succeeds once its objects are ready and its hooks have run.
+    /// Makes the prepared revision, and succeeds once its objects are ready and its hooks have run.
     ///
-    /// All that can be checked is checked before the first write. On [`Error::Raced`], await another turn.
-    pub async fn deploy(&self, turn: &Turn, change: Change, options: &Options) -> Result<Deployed, Box<Failure>> {
+    /// On [`Error::Raced`], await another turn.
+    pub async fn deploy(
+        &self,
+        turn: &Turn,
+        mut prepared: Prepared,
+        options: &Options,
+    ) -> Result<Deployed, Box<Failure>> {
         let mut history = turn.history.clone();
-        let mut prepared = self.prepare(turn, change, options).await.map_err(Failure::from)?;
         match self.enact(&turn.op, turn, &mut history, &mut prepared, options).await {
             Err(failure) if failure.written.is_some() => {
                 Err(Box::new(self.recover(turn, history, prepared, *failure, options).await))
@@ -157,8 +161,7 @@ impl Release {
         let op = op.renewed(op.timeout());
         self.supersede(&op, history, &prepared.earlier).await.map_err(|error| prepared.failure(error))?;
         self.prune(&op, history, options).await;
-        let objects = prepared.transition.wanted.iter().map(|object| object.reference().clone()).collect();
-        Ok(Deployed { record, revision, objects, live })
+        Ok(Deployed { record, revision, objects: prepared.objects().cloned().collect(), live })
     }
 
     /// Leaves the last revision as the only one that is deployed.

@@ -2,42 +2,48 @@
 
 use std::collections::HashSet;
 
-use keelson_cluster::{CrdFile, ObjectId, ObjectRef, Operation, Survey, Unserved};
+use keelson_cluster::{CrdFile, Desired, ObjectId, ObjectRef, Operation, Survey, Unserved};
 
 use super::{Change, Failure, Kind};
 use crate::objects::Transition;
 use crate::{Draft, Error, Options, Record, Release, Result, Turn, blocking};
 
 /// A revision that is ready to be made, and what has been done of it.
-pub(super) struct Prepared {
-    pub kind: Kind,
-    pub record: Record,
+pub struct Prepared {
+    pub(super) kind: Kind,
+    pub(super) record: Record,
     /// The records of the revisions in effect.
-    pub earlier: Vec<Record>,
-    pub transition: Transition,
-    pub survey: Survey,
-    pub crds: Vec<CrdFile>,
+    pub(super) earlier: Vec<Record>,
+    pub(super) transition: Transition,
+    pub(super) survey: Survey,
+    pub(super) crds: Vec<CrdFile>,
     /// The objects that were someone else's. Undoing the revision never deletes them.
-    pub adopted: HashSet<ObjectId>,
+    pub(super) adopted: HashSet<ObjectId>,
     /// The objects that the revision has created so far.
-    pub created: Vec<ObjectRef>,
+    pub(super) created: Vec<ObjectRef>,
 }
 
 impl Prepared {
-    pub fn new(kind: Kind, mut record: Record, earlier: Vec<Record>, transition: Transition) -> Self {
+    pub(super) fn new(kind: Kind, mut record: Record, earlier: Vec<Record>, transition: Transition) -> Self {
         record.leftovers.clone_from(&transition.dropped);
         let (survey, crds, adopted, created) = Default::default();
         Self { kind, record, earlier, transition, survey, crds, adopted, created }
     }
 
+    /// Every object of the manifest.
+    pub fn objects(&self) -> impl Iterator<Item = &ObjectRef> {
+        self.transition.wanted.iter().map(Desired::reference)
+    }
+
     /// A failure after the record was stored.
-    pub fn failure(&self, error: Error) -> Box<Failure> {
+    pub(super) fn failure(&self, error: Error) -> Box<Failure> {
         Box::new(Failure { error, aftermath: None, written: Some(self.record.clone()) })
     }
 }
 
 impl Release {
-    pub(super) async fn prepare(&self, turn: &Turn, change: Change, options: &Options) -> Result<Prepared> {
+    /// Checks all that can be checked of the next revision, and writes nothing.
+    pub async fn prepare(&self, turn: &Turn, change: Change, options: &Options) -> Result<Prepared> {
         let op = &turn.op;
         let earlier = self.read_in_effect(op, &turn.history).await?;
         let (kind, record) = self.next_record(op, turn, change.draft, &earlier).await?;

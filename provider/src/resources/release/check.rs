@@ -1,0 +1,155 @@
+//! Check: validates the inputs, fills in the name and namespace, and notes what chart and values they come to.
+
+use anyhow::{Result, bail, ensure};
+use keelson_pulumi_plugin::{CheckFailure, CheckRequest, CheckResponse, Map, Value};
+use keelson_release::{ReleaseId, is_reserved_label};
+use keelson_schema::ReleaseInputs;
+
+use super::subject::release_options;
+use crate::call::Call;
+use crate::claims::Claim;
+use crate::inputs::{self, Decoded};
+use crate::options;
+use crate::rendering::Recipe;
+use crate::resources::stored;
+
+/// The input that Check adds, and its members. With it, Diff needs neither the chart nor any file.
+pub const RESOLVED: &str = "resolved";
+pub const CHART_NAME: &str = "chart";
+pub const VERSION: &str = "version";
+pub const CHART_DIGEST: &str = "chartDigest";
+pub const VALUES_DIGEST: &str = "valuesDigest";
+
+/// Marks a namespace that the program gave, so that taking it away again moves the release.
+const NAMESPACE_GIVEN: &str = "__namespaceGiven";
+
+pub const VALUE_INPUTS: [&str; 3] = ["valueYamlFiles", "values", "set"];
+
+const MAX_NAME: usize = 53;
+const MAX_NAMESPACE: usize = 63;
+
+pub async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> {
+    let CheckRequest { urn, old_inputs, inputs: mut checked } = request;
+    // An import checks what Read returned.
+    checked.retain(|key, value| key != RESOLVED && key != NAMESPACE_GIVEN && !value.is_null());
+    let inputs = match inputs::decode::<ReleaseInputs>(&checked) {
+        Ok(inputs) => inputs,
+        Err(invalid) => return Ok(CheckResponse { inputs: checked, failures: invalid.into_failures() }),
+    };
+    fill_identity(call, urn.name(), &old_inputs, &mut checked)?;
+    let failures = problems(&inputs, &checked);
+    if !failures.is_empty() {
+        return Ok(CheckResponse { inputs: checked, failures });
+    }
+    if let (Some(namespace), Some(name)) = (checked["namespace"].as_str(), checked["name"].as_str()) {
+        call.context.claims.claim(Claim::Release(release_id(namespace, name)?), &urn)?;
+    }
+    let resolved = resolve(call, &inputs, &checked).await?;
+    checked.insert(RESOLVED.to_owned(), resolved);
+    Ok(CheckResponse { inputs: checked, failures })
+}
+
+/// A default holds only until the release exists: a rename, or another context on another machine, moves nothing.
+fn fill_identity(call: &Call, resource_name: &str, old: &Map, new: &mut Map) -> Result<()> {
+    let is_given = |value: Option<&Value>| value.is_some_and(|value| value.as_str() != Some(""));
+    if !is_given(new.get("name")) {
+        new.insert("name".to_owned(), old.get("name").cloned().unwrap_or_else(|| resource_name.into()));
+    }
+    if is_given(new.get("namespace")) {
+        new.insert(NAMESPACE_GIVEN.to_owned(), true.into());
+        return Ok(());
+    }
+    let follows_provider = old.contains_key(NAMESPACE_GIVEN) || call.context.config.namespace.is_some();
+    let namespace = match old.get("namespace").filter(|_| !follows_provider) {
+        Some(namespace) => namespace.clone(),
+        None => call.context.link.default_namespace()?.into(),
+    };
+    new.insert("namespace".to_owned(), namespace);
+    Ok(())
+}
+
+fn problems(inputs: &Decoded<ReleaseInputs>, checked: &Map) -> Vec<CheckFailure> {
+    let identity = [("name", validate_name as fn(&str) -> Result<()>), ("namespace", validate_namespace)];
+    let identity = identity.into_iter().map(|(input, validate)| {
+        ensure!(
+            !checked[input].is_secret(),
+            "`{input}` cannot be secret: it is part of the resource's ID, which Pulumi does not encrypt. If it is no \
+             secret, pass it through `pulumi.unsecret`"
+        );
+        checked[input].as_str().map_or(Ok(()), validate)
+    });
+    let labels = inputs.value.labels.keys().map(|key| {
+        ensure!(!is_reserved_label(key), "`labels` cannot have {key:?}, which Helm itself uses on records");
+        Ok(())
+    });
+    let has_unknown_rule = inputs.is_unknown("waitFor") || inputs.is_unknown("ignoreDrift");
+    let rules = (!has_unknown_rule).then(|| release_options(&inputs.value, false).map(drop));
+    let errors = identity.chain(labels).chain(rules).filter_map(Result::err);
+    errors.map(|error| CheckFailure::new(format!("{error:#}"))).collect()
+}
+
+async fn resolve(call: &Call, inputs: &Decoded<ReleaseInputs>, properties: &Map) -> Result<Value> {
+    let install = &inputs.value.install;
+    let op = call.operation(options::timeout(&install.wait, None));
+    let Some(recipe) = Recipe::prepare(call, &op, &install.source, properties).await? else {
+        return Ok(Value::Unknown);
+    };
+    let values = if recipe.has_unknowns() {
+        Value::Unknown
+    } else {
+        // A digest gives a short secret away.
+        let is_secret = VALUE_INPUTS.iter().any(|input| inputs.is_secret(input));
+        stored::secret_if(is_secret, values_digest(&recipe.config()))
+    };
+    let chart = recipe.chart();
+    Ok(Value::object([
+        (CHART_NAME, chart.metadata().name.as_str().into()),
+        (VERSION, chart.metadata().version.as_str().into()),
+        (CHART_DIGEST, chart.digest().into()),
+        (VALUES_DIGEST, values),
+    ]))
+}
+
+/// The digest of merged values, as a record stores them.
+pub fn values_digest(config: &serde_json::Value) -> String {
+    stored::digest([config.to_string()])
+}
+
+/// Reads `<namespace>/<name>`, or a name in the provider's namespace.
+pub fn parse_id(call: &Call, id: &str) -> Result<ReleaseId> {
+    match *id.split('/').collect::<Vec<_>>() {
+        [namespace, name] => release_id(namespace, name),
+        [name] => release_id(&call.context.link.default_namespace()?, name),
+        _ => bail!("the ID of a release is <namespace>/<name>, which {id:?} is not"),
+    }
+}
+
+/// A release's identity, if a release can have it.
+pub fn release_id(namespace: &str, name: &str) -> Result<ReleaseId> {
+    validate_namespace(namespace)?;
+    validate_name(name)?;
+    Ok(ReleaseId { namespace: namespace.to_owned(), name: name.to_owned() })
+}
+
+fn validate_name(name: &str) -> Result<()> {
+    ensure!(
+        name.len() <= MAX_NAME && name.split('.').all(is_dns_label),
+        "{name:?} cannot be a release's name, which has at most {MAX_NAME} lower-case letters, digits, hyphens and \
+         dots, and starts and ends with a letter or digit. Set `name` to such a one"
+    );
+    Ok(())
+}
+
+fn validate_namespace(namespace: &str) -> Result<()> {
+    ensure!(
+        namespace.len() <= MAX_NAMESPACE && is_dns_label(namespace),
+        "{namespace:?} cannot be a `namespace`, which has at most {MAX_NAMESPACE} lower-case letters, digits and \
+         hyphens, and starts and ends with a letter or digit"
+    );
+    Ok(())
+}
+
+fn is_dns_label(text: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+    !text.is_empty() && text.bytes().all(is_allowed) && !text.starts_with('-') && !text.ends_with('-')
+}

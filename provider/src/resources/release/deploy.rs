@@ -1,0 +1,93 @@
+//! Create and Update, outside a preview.
+
+use anyhow::{Context, Result};
+use keelson_pulumi_plugin::Map;
+use keelson_release::{Deployed, Error, Failure, Release, Turn};
+
+use super::diff::{Need, need};
+use super::fields::Fields;
+use super::outputs::{self, Report, Secrecy};
+use super::peer;
+use super::render::{self, Provenance};
+use super::state::State;
+use super::subject::Subject;
+
+/// Brings the release to the subject's inputs, and gives its outputs.
+pub async fn deploy(subject: &Subject<'_>) -> Result<Map> {
+    let release = subject.release().await?;
+    loop {
+        let turn = release.await_turn(&subject.op, &subject.claimant()).await?;
+        match take_turn(subject, &release, &turn).await {
+            Err(error) if matches!(error.downcast_ref(), Some(Error::Raced(_))) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+async fn take_turn(subject: &Subject<'_>, release: &Release, turn: &Turn) -> Result<Map> {
+    admit(subject, turn).await?;
+    let need = need(subject, &turn.history);
+    if need == Need::Nothing {
+        release.claim(turn).await?;
+        return unchanged(subject, release, turn).await;
+    }
+    let (change, provenance) = render::change(subject, turn, need).await?.context("some inputs are unknown")?;
+    let prepared = release.prepare(turn, change, &subject.options).await?;
+    subject.claim(prepared.objects())?;
+    match release.deploy(turn, prepared, &subject.options).await {
+        Ok(deployed) => succeeded(subject, turn, &deployed, provenance),
+        Err(failure) => Err(failed(subject, turn, *failure, provenance)?),
+    }
+}
+
+/// The checks and the words that go with getting a turn, in a preview too.
+pub async fn admit(subject: &Subject<'_>, turn: &Turn) -> Result<()> {
+    peer::check_no_auto_named_twin(subject).await?;
+    if let Some(before) = &subject.before {
+        peer::check_presence(subject, before, &turn.history).await?;
+    }
+    if let Some(owner) = &turn.admission.taken_from {
+        turn.op.warn(&format!("{} takes the release {} over from {owner}", subject.urn, subject.id()));
+    }
+    Ok(())
+}
+
+/// The outputs of a release that stays at its revision.
+pub async fn unchanged(subject: &Subject<'_>, release: &Release, turn: &Turn) -> Result<Map> {
+    let last = turn.history.last().ok_or_else(|| Error::Raced(subject.id().clone()))?;
+    let record = release.read(&turn.op, last.number).await?;
+    let found = release.inspect(&turn.op, &record, None, outputs::has_addresses).await?;
+    let Provenance { secrecy, sensitive, .. } = Provenance::carried_over(subject);
+    let state = State { deployed: Some(last.uid.clone()), sensitive, ..state(subject, turn) };
+    let report = Report { record: &record, objects: &found.objects, live: &found.live, drift: Vec::new(), secrecy };
+    outputs::complete(subject.properties, report, &state)
+}
+
+fn succeeded(subject: &Subject, turn: &Turn, deployed: &Deployed, provenance: Provenance) -> Result<Map> {
+    let Deployed { record, revision, objects, live } = deployed;
+    let sensitive = stored(provenance.sensitive, provenance.secrecy);
+    let state = State { deployed: Some(revision.uid.clone()), sensitive, ..state(subject, turn) };
+    let report = Report { record, objects, live, drift: Vec::new(), secrecy: provenance.secrecy };
+    outputs::complete(subject.properties, report, &state)
+}
+
+/// A failure that wrote something keeps the release in state.
+fn failed(subject: &Subject, turn: &Turn, failure: Failure, provenance: Provenance) -> Result<anyhow::Error> {
+    let Some(record) = &failure.written else {
+        return Ok(if failure.aftermath.is_some() { anyhow::anyhow!("{failure}") } else { failure.error.into() });
+    };
+    // The objects are now partly as they were and partly as rendered.
+    let sensitive = stored(provenance.sensitive.union(subject.state().sensitive), provenance.secrecy);
+    let state = State { deployed: None, sensitive, ..state(subject, turn) };
+    let outputs = outputs::partial(subject.properties, record, provenance.secrecy, &state)?;
+    Ok(keelson_pulumi_plugin::Error::partial(subject.id().to_string(), outputs, &failure).into())
+}
+
+fn state(subject: &Subject, turn: &Turn) -> State {
+    State { token: turn.admission.stamp.token, ..subject.state() }
+}
+
+/// A set of fields names their objects, so it cannot be stored if names are secret.
+fn stored(sensitive: Fields, secrecy: Secrecy) -> Fields {
+    if secrecy.names { Fields::All } else { sensitive.bounded() }
+}

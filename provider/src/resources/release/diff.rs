@@ -1,0 +1,136 @@
+//! Diff: compares inputs and digests, and the last record's metadata. It never renders, since a render may be random.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use keelson_pulumi_plugin::{Change, ChangeKind, DiffRequest, DiffResponse, Map, Path, Value};
+use keelson_release::History;
+
+use super::check::{CHART_DIGEST, CHART_NAME, RESOLVED, VALUE_INPUTS, VALUES_DIGEST, VERSION};
+use super::outputs::DRIFT;
+use super::peer;
+use super::subject::{Before, Subject};
+use crate::call::Call;
+use crate::resources::diff::changes;
+
+/// The inputs that go into a revision as they are.
+const CONTENT_INPUTS: [&str; 4] = ["postRenderer", "patches", "description", "labels"];
+
+type Changes = BTreeMap<Path, Change>;
+
+/// What an update has to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Render the chart, and make a revision of it.
+    Revision,
+    /// Apply the deployed revision again.
+    Repair,
+    /// At most, bring the state up to date.
+    Nothing,
+}
+
+pub async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
+    let before = Before::new(&request.old_inputs, &request.old_outputs)?;
+    let mut changes = identity_changes(before.inputs, &request.inputs);
+    changes.extend(revision_changes(&before, &request.inputs));
+    if has_drift(&before) {
+        changes.insert(Path::of([DRIFT]), Change::of_output(ChangeKind::Delete));
+    }
+    let mut needs_update = before.is_moving() || has_new_secret(before.inputs, &request.inputs);
+    if before.is_moving() || changes.is_empty() && !needs_update {
+        let subject = Subject::stored(call, &request.urn, &request.id, &request.inputs, None)?;
+        let history = subject.release().await?.history(&subject.op).await?;
+        peer::check_presence(&subject, &before, &history).await?;
+        needs_update |= !before.state.is_current(&history);
+    }
+    Ok(DiffResponse { changes, needs_update, delete_before_replace: false })
+}
+
+/// What it takes to bring the release with this history to the subject's inputs.
+pub fn need(subject: &Subject, history: &History) -> Need {
+    let Some(before) = &subject.before else { return Need::Revision };
+    let is_current =
+        if before.is_moving() { peer::is_current(before, history) } else { before.state.is_current(history) };
+    if !is_current || !revision_changes(before, subject.properties).is_empty() {
+        Need::Revision
+    } else if has_drift(before) {
+        Need::Repair
+    } else {
+        Need::Nothing
+    }
+}
+
+fn has_drift(before: &Before) -> bool {
+    before.outputs.get(DRIFT).and_then(Value::as_array).is_some_and(|drift| !drift.is_empty())
+}
+
+/// A name that is not known yet is most often the same one, so a preview does not cry replacement.
+fn identity_changes(old: &Map, new: &Map) -> Changes {
+    let mut changes = changes(old, new, |key| key == "name" || key == "namespace");
+    for (path, change) in &mut changes {
+        change.replace = path.first_key().and_then(|key| new.get(key)).is_some_and(|value| !value.is_unknown());
+    }
+    changes
+}
+
+/// The changes of inputs that call for a new revision.
+fn revision_changes(before: &Before, new: &Map) -> Changes {
+    let translated = peer::translate(before.inputs, before.outputs);
+    let (old, new) = (&significant(translated.as_ref().unwrap_or(before.inputs)), &significant(new));
+    let resolved = |inputs: &Map, key| inputs.get(RESOLVED)?.get(key)?.as_str().map(str::to_owned);
+    let differs = |key| resolved(old, key) != resolved(new, key);
+    // What was imported or moved is known only by its record, and the program may spell the same thing otherwise.
+    let is_exact = resolved(old, CHART_DIGEST).is_some();
+    let note = |key| (Path::of([RESOLVED, key]), Change::of_input(ChangeKind::Update));
+
+    let mut found = changes(old, new, |key| CONTENT_INPUTS.contains(&key));
+    if new.get(RESOLVED).is_some_and(Value::is_unknown) {
+        found.extend(changes(old, new, |key| key != RESOLVED && new.get(key).is_some_and(Value::contains_unknown)));
+        return found;
+    }
+    let chart = [CHART_NAME, VERSION].into_iter().chain(is_exact.then_some(CHART_DIGEST)).filter(|key| differs(key));
+    let chart: Vec<_> = chart.map(note).collect();
+    if !chart.is_empty() {
+        found.extend(changes(old, new, |key| key == "chart" || key == "version").into_iter().chain(chart));
+    }
+    if is_exact || differs(VALUES_DIGEST) {
+        let mut values = changes(old, new, |key| VALUE_INPUTS.contains(&key));
+        if values.is_empty() && differs(VALUES_DIGEST) {
+            values.extend([note(VALUES_DIGEST)]);
+        }
+        // A file at another path, or as an asset, may hold the same.
+        if differs(VALUES_DIGEST) || values.keys().any(|path| path.first_key() != Some("valueYamlFiles")) {
+            found.extend(values);
+        }
+    }
+    found.extend(changes(old, new, |key| asks_for_more_crds(key, old, new)));
+    found
+}
+
+/// Whether this input changes so that CRDs which were left out or left alone are now to be written.
+fn asks_for_more_crds(key: &str, old: &Map, new: &Map) -> bool {
+    let holds_back = |inputs: &Map| match key {
+        "skipCrds" => inputs.get(key).and_then(Value::as_bool) == Some(true),
+        "crdPolicy" => inputs.get(key).and_then(Value::as_str) == Some("createOnly"),
+        _ => false,
+    };
+    holds_back(old) && !holds_back(new)
+}
+
+/// The inputs without those that are empty, which mean what absent ones do.
+fn significant(inputs: &Map) -> Map {
+    let is_empty = |value: &Value| match value.revealed() {
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.is_empty(),
+        _ => false,
+    };
+    inputs.iter().filter(|(_, value)| !is_empty(value)).map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+/// Whether something that the outputs repeat in plain text has become secret.
+pub fn has_new_secret(old: &Map, new: &Map) -> bool {
+    let (was_secret, old_inputs) = (Value::map_marks(old).secret, Value::Object(old.clone()));
+    let was_plain = |path: &Path| old_inputs.at(path).is_some() && !was_secret.iter().any(|old| path.starts_with(old));
+    Value::map_marks(new).secret.iter().any(was_plain)
+}

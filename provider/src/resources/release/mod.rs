@@ -1,0 +1,83 @@
+//! `keelson:index:Release`: a Helm release as one Pulumi resource.
+
+mod check;
+mod deploy;
+mod diff;
+mod fields;
+mod outputs;
+mod peer;
+mod preview;
+mod read;
+mod render;
+mod state;
+mod subject;
+mod summary;
+
+use anyhow::{Result, bail};
+pub use check::release_id;
+use keelson_pulumi_plugin::{
+    CheckRequest, CheckResponse, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, ReadRequest,
+    ReadResponse, UpdateRequest, UpdateResponse,
+};
+use keelson_release::{Error, Removal};
+pub use outputs::status;
+pub use peer::PeerReleases;
+
+use self::state::State;
+use self::subject::{Before, Subject};
+use super::Resource;
+use crate::call::Call;
+use crate::claims::Claim;
+
+pub struct Release;
+
+impl Resource for Release {
+    async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> {
+        check::check(call, request).await
+    }
+
+    async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
+        diff::diff(call, request).await
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        let subject = Subject::new(call, &request.urn, &request.inputs, None, request.timeout)?;
+        if request.preview {
+            return Ok(CreateResponse { id: String::new(), outputs: preview::preview(&subject).await? });
+        }
+        Ok(CreateResponse { id: subject.id().to_string(), outputs: deploy::deploy(&subject).await? })
+    }
+
+    async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
+        read::read(call, request).await
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<UpdateResponse> {
+        let before = Before::new(&request.old_inputs, &request.old_outputs)?;
+        let subject = Subject::new(call, &request.urn, &request.inputs, Some(before), request.timeout)?;
+        let outputs =
+            if request.preview { preview::preview(&subject).await? } else { deploy::deploy(&subject).await? };
+        Ok(UpdateResponse { outputs })
+    }
+
+    async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
+        let state = State::of(&request.outputs)?;
+        // After a failed update the engine keeps the old inputs, while the outputs repeat those that were tried.
+        let properties = if state.deployed.is_none() { &request.outputs } else { &request.inputs };
+        let subject = Subject::stored(call, &request.urn, &request.id, properties, request.timeout)?;
+        let (id, op) = (subject.id(), &subject.op);
+        if call.context.claims.claimant(&Claim::Release(id.clone())).is_some_and(|urn| urn != request.urn) {
+            return Ok(());
+        }
+        match subject.release().await?.uninstall(op, state.token, &subject.options).await {
+            Ok(Removal::Gone) => {}
+            Ok(Removal::Spared(_)) if call.context.claims.claimant(&Claim::Release(id.clone())).is_some() => {}
+            Ok(Removal::Spared(owner)) => op.warn(&format!("the release {id} stays: {owner} has taken it over")),
+            Err(error @ Error::Hook(_)) if !error.is_cancelled() => {
+                bail!("{error}\nTo delete the release without its hooks, set `skipHooks` and run `pulumi up` first.")
+            }
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Create and Update in a preview: the same checks as the real ones, and a summary of what would change.
+
+use anyhow::{Result, bail};
+use keelson_pulumi_plugin::Map;
+use keelson_release::{Error, Plan, Turn};
+
+use super::check::RESOLVED;
+use super::deploy;
+use super::diff::{Need, need};
+use super::fields::Fields;
+use super::outputs::{self, abridged};
+use super::render::{self, Provenance};
+use super::subject::Subject;
+use super::summary::Summary;
+
+const MAX_LISTED: usize = 10;
+
+pub async fn preview(subject: &Subject<'_>) -> Result<Map> {
+    let op = &subject.op;
+    let unknown = subject.inputs.marks.unknown.iter().filter(|path| path.first_key() != Some(RESOLVED));
+    let unknown = abridged(unknown.map(ToString::to_string), MAX_LISTED).join(", ");
+    let cannot_tell = || {
+        op.notice(&format!("the objects cannot be previewed until this is known: {unknown}"));
+        outputs::foreseen(subject.properties)
+    };
+    if subject.inputs.is_unknown("name") || subject.inputs.is_unknown("namespace") {
+        return cannot_tell();
+    }
+
+    let release = subject.release().await?;
+    let turn = release.foresee_turn(op, &subject.claimant()).await?;
+    deploy::admit(subject, &turn).await?;
+    let need = need(subject, &turn.history);
+    if subject.before.as_ref().is_some_and(|before| before.is_moving()) {
+        let effect = if need == Need::Nothing { ", with no new revision and no change to its objects" } else { "" };
+        op.notice(&format!("the release {} moves from pulumi-kubernetes{effect}", subject.id()));
+    }
+    if need == Need::Nothing {
+        return deploy::unchanged(subject, &release, &turn).await;
+    }
+
+    let Some((change, provenance)) = render::change(subject, &turn, need).await? else { return cannot_tell() };
+    if !unknown.is_empty() {
+        op.notice(&format!("not known until the update: {unknown}"));
+    }
+    let plan = match release.plan(&turn, change, &subject.options).await {
+        // The objects that a guess names are not the ones that will be made.
+        Err(Error::Conflicts(_)) if provenance.is_tentative => return cannot_tell(),
+        plan => plan?,
+    };
+    subject.claim(plan.objects.iter().map(|object| &object.reference).filter(|_| !provenance.is_tentative))?;
+    report(subject, &turn, need, &plan, &provenance).await?;
+    outputs::foreseen(subject.properties)
+}
+
+/// Shows the plan, and fails if the API server would refuse some of it.
+async fn report(subject: &Subject<'_>, turn: &Turn, need: Need, plan: &Plan, provenance: &Provenance) -> Result<()> {
+    let cluster = subject.call.cluster(&subject.op).await?;
+    let verb = match need {
+        Need::Repair => "repair",
+        _ if turn.is_upgrade() => "upgrade",
+        _ => "install",
+    };
+    let context = cluster.context().map(|context| format!(" (context {context})")).unwrap_or_default();
+    let heading = format!("{verb} {} as revision {}, in {}{context}", subject.id(), turn.revision(), cluster.server());
+    let was_sensitive = match &subject.before {
+        Some(before) if before.is_moving() || before.state.deployed.is_none() => before.state.sensitive.clone(),
+        Some(before) if before.state.is_current(&turn.history) => before.state.sensitive.clone(),
+        None if turn.history.current().is_none() => Fields::default(),
+        // Nothing says what in someone else's revision came from a secret.
+        _ => Fields::All,
+    };
+    subject.op.notice(
+        &Summary { plan, provenance, was_sensitive: &was_sensitive, redactor: subject.call.redactor() }.text(&heading),
+    );
+
+    // A stand-in for an unknown value may be all that is wrong with an object.
+    let certain = plan.objects.iter().filter(|object| !provenance.has_unknown(&object.reference));
+    let problems = abridged(certain.filter_map(|object| object.problem.as_ref().map(ToString::to_string)), MAX_LISTED);
+    if !problems.is_empty() {
+        bail!("{}", problems.join("\n"));
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Read: a refresh, an import or a `get`.
+
+use anyhow::Result;
+use keelson_pulumi_plugin::{Map, ReadRequest, ReadResponse, Value};
+use keelson_release::{Record, Revision, Stamp, Status};
+
+use super::check::{CHART_NAME, RESOLVED, VALUES_DIGEST, VERSION, values_digest};
+use super::fields::Fields;
+use super::outputs::{self, Report, Secrecy};
+use super::state::State;
+use super::subject::Subject;
+use crate::call::Call;
+
+pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
+    let is_import = !State::is_among(&request.outputs);
+    let placeholder = Map::from([("chart".to_owned(), "".into())]);
+    let known_inputs = if is_import { &placeholder } else { &request.inputs };
+    let subject = Subject::stored(call, &request.urn, &request.id, known_inputs, request.timeout)?;
+    let (release, op) = (subject.release().await?, &subject.op);
+    let history = release.history(op).await?;
+    let Some(last) = history.current() else { return Ok(None) };
+    let mut record = release.read(op, last.number).await?;
+    record.info.status = last.status;
+    record.namespace.clone_from(&subject.id().namespace);
+    // An import takes the objects as they are: the first refresh reports their drift.
+    let found = release
+        .inspect(op, &record, Some(&subject.options.apply).filter(|_| !is_import), outputs::has_addresses)
+        .await?;
+
+    let mut state = if is_import { imported_state(last, history.stamp()) } else { State::of(&request.outputs)? };
+    let mut secrecy = Secrecy::of(&request.outputs);
+    let mut drift = outputs::describe_drift(&found.drift);
+    if is_import || !state.is_current(&history) {
+        // Nothing says what in that revision came from a secret.
+        secrecy.notes = true;
+        state.sensitive = Fields::All;
+    }
+    if state.deployed.is_some() && !state.is_current(&history) {
+        drift.insert(0, format!("revision {} is {}, and is not what the last update left", last.number, last.status));
+    }
+    let inputs = is_import.then(|| imported_inputs(&record, last));
+    let report = Report { record: &record, objects: &found.objects, live: &found.live, drift, secrecy };
+    let mut outputs = outputs::complete(inputs.as_ref().unwrap_or(&request.inputs), report, &state)?;
+    if state.deployed.is_none() {
+        outputs.extend(request.outputs.get_key_value("skipHooks").map(|(key, value)| (key.clone(), value.clone())));
+    }
+    Ok(Some(ReadResponse { id: subject.id().to_string(), inputs, outputs }))
+}
+
+/// The token is a new one, so that only a later takeover keeps this resource from deleting the release.
+fn imported_state(last: &Revision, stamp: Option<&Stamp>) -> State {
+    let deployed = (last.status == Status::Deployed).then(|| last.uid.clone());
+    State { token: Stamp::token_after(stamp), deployed, inherited: true, sensitive: Fields::All }
+}
+
+/// Helm does not record where a chart came from, so `chart` is only its name.
+fn imported_inputs(record: &Record, last: &Revision) -> Map {
+    let (chart, config) = (&record.content.chart, serde_json::Value::Object(record.content.config.clone()));
+    let resolved = [
+        (CHART_NAME, chart.name.as_str().into()),
+        (VERSION, chart.version.as_str().into()),
+        (VALUES_DIGEST, Value::secret(values_digest(&config))),
+    ];
+    let mut inputs = vec![
+        ("chart", chart.name.as_str().into()),
+        ("version", chart.version.as_str().into()),
+        ("name", record.name.as_str().into()),
+        ("namespace", record.namespace.as_str().into()),
+        (RESOLVED, Value::object(resolved)),
+    ];
+    if !record.content.config.is_empty() {
+        inputs.push(("values", Value::secret(config)));
+    }
+    if !last.labels.is_empty() {
+        inputs.push(("labels", Value::object(last.labels.clone())));
+    }
+    inputs.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}

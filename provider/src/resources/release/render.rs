@@ -1,0 +1,96 @@
+//! From a Release's inputs to the content of its next revision, and where that came from.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use keelson_chart::RenderOptions;
+use keelson_cluster::{CrdFile, ObjectRef};
+use keelson_pulumi_plugin::Path;
+use keelson_release::{Change, Draft, Turn};
+
+use super::diff::{Need, has_new_secret};
+use super::fields::Fields;
+use super::outputs::Secrecy;
+use super::subject::Subject;
+use crate::rendering::{self, Chance, Output, Recipe, Setting};
+
+/// What in a revision came from a secret, from chance or from an unknown.
+#[derive(Default)]
+pub struct Provenance {
+    pub secrecy: Secrecy,
+    /// From a secret or from chance: a generated password is as secret as a given one.
+    pub sensitive: Fields,
+    pub random: Fields,
+    pub unknown: Fields,
+    /// Which objects there are depends on an unknown.
+    pub is_tentative: bool,
+}
+
+impl Provenance {
+    /// That of the deployed revision, which is not rendered again.
+    pub fn carried_over(subject: &Subject) -> Self {
+        let Some(before) = &subject.before else { return Self::default() };
+        let (mut secrecy, mut sensitive) = (Secrecy::of(before.outputs), before.state.sensitive.clone());
+        secrecy.notes |= before.is_moving();
+        if has_new_secret(before.inputs, subject.properties) {
+            (secrecy, sensitive) = (Secrecy { notes: true, names: true }, Fields::All);
+        }
+        Self { secrecy, sensitive, ..Self::default() }
+    }
+
+    fn of(output: &Output) -> Result<Self> {
+        let mut found = Self { is_tentative: output.untraceable().unknown, ..Self::default() };
+        found.secrecy.notes = output.notes().secret || output.notes().random;
+        let is_identity =
+            |path: &Path| ["name", "namespace"].iter().any(|key| Path::of(["metadata", key]).starts_with(path));
+        for traced in output.tainted_objects() {
+            let traced = traced?;
+            if traced.hook.is_some() {
+                continue;
+            }
+            let (object, taint) = (traced.object.reference(), traced.taint);
+            found.secrecy.names |= taint.secret.iter().any(is_identity);
+            found.is_tentative |= taint.unknown.iter().any(is_identity);
+            // The cluster engine masks a Secret's data itself.
+            let is_masked =
+                |path: &&Path| object.is("", "Secret") && matches!(path.first_key(), Some("data" | "stringData"));
+            found.sensitive.insert(&object, taint.secret.iter().chain(&taint.random).filter(|path| !is_masked(path)));
+            found.random.insert(&object, &taint.random);
+            found.unknown.insert(&object, &taint.unknown);
+        }
+        Ok(found)
+    }
+
+    /// Whether a guess stands in for some part of the object.
+    pub fn has_unknown(&self, object: &ObjectRef) -> bool {
+        self.is_tentative || self.unknown.of(object).next().is_some()
+    }
+}
+
+/// The next revision's content, or `None` if too much is unknown to tell.
+pub async fn change(subject: &Subject<'_>, turn: &Turn, need: Need) -> Result<Option<(Change, Provenance)>> {
+    let (call, op, install) = (subject.call, &turn.op, &subject.inputs.value.install);
+    let Some(recipe) = Recipe::prepare(call, op, &install.source, subject.properties).await? else { return Ok(None) };
+    let files = if install.skip_crds { Vec::new() } else { recipe.crds()? };
+    let crds: Vec<_> = files.into_iter().map(|file| CrdFile { path: file.name, data: Arc::new(file.data) }).collect();
+    let cluster = call.cluster(op).await?;
+    // Helm installs them before it renders. We write nothing until all is checked, and count on them instead.
+    cluster.foresee_crds(op, &crds).await?;
+    if need == Need::Repair {
+        return Ok(Some((Change { draft: None, crds }, Provenance::carried_over(subject))));
+    }
+
+    let options = RenderOptions {
+        revision: turn.revision(),
+        is_upgrade: turn.is_upgrade(),
+        capabilities: rendering::capabilities(&cluster, op).await?,
+        ..RenderOptions::new(&subject.id().name, &subject.id().namespace)
+    };
+    let setting = Setting { options, cluster: Some(cluster), chance: Chance::fresh()? };
+    let Some(output) = recipe.render(call, op, &setting).await? else { return Ok(None) };
+    let provenance = tokio::task::block_in_place(|| Provenance::of(&output))?;
+    let rendered = output.rendered;
+    let draft =
+        Draft { chart: rendered.chart, config: recipe.config(), manifests: rendered.manifests, notes: rendered.notes };
+    Ok(Some((Change { draft: Some(draft), crds }, provenance)))
+}

@@ -1,0 +1,45 @@
+//! What a Release remembers between runs, beside its public outputs.
+
+use anyhow::Result;
+use keelson_pulumi_plugin::{Map, Value};
+use keelson_release::{History, Status};
+use serde::{Deserialize, Serialize};
+
+use super::fields::Fields;
+use crate::resources::stored;
+
+/// The engine does not display an output whose name starts so.
+const KEY: &str = "__keelson";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct State {
+    /// The token of the stamp on our records.
+    pub token: u64,
+    /// The UID of the record that the stored inputs made. There is none after a failure.
+    pub deployed: Option<String>,
+    /// Another tool installed the release, so the CRDs of `crds/` that nobody has marked are ours.
+    pub inherited: bool,
+    /// The live fields that came from a secret or from chance, whose values a preview must not show as the old ones.
+    pub sensitive: Fields,
+}
+
+impl State {
+    /// The state among a Release's outputs. Those of pulumi-kubernetes have none, and give the default.
+    pub fn of(outputs: &Map) -> Result<Self> {
+        stored::part(outputs, KEY)
+    }
+
+    pub fn is_among(outputs: &Map) -> bool {
+        outputs.contains_key(KEY)
+    }
+
+    pub fn add_to(&self, outputs: &mut Map) {
+        outputs.insert(KEY.to_owned(), Value::Object(stored::to_outputs(self)));
+    }
+
+    /// Whether the release's last revision is the one that the stored inputs made, and is deployed.
+    pub fn is_current(&self, history: &History) -> bool {
+        history.last().is_some_and(|last| last.status == Status::Deployed && Some(&last.uid) == self.deployed.as_ref())
+    }
+}
