@@ -1,19 +1,39 @@
 //! An object as a manifest wants it, kept compact.
 
-use crate::{Object, ObjectRef};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use crate::apply::normalise;
+use crate::discovery::Definition;
+use crate::{Object, ObjectRef, json};
 
 /// An object to apply. It is held as compact JSON and parsed only while it is worked on, so that a large set costs
 /// little memory. Clones are cheap.
 #[derive(Clone, Debug)]
 pub struct Desired {
     reference: ObjectRef,
+    /// Normalised, and without a namespace: the request's path gives that.
+    body: Bytes,
+    annotations: Arc<Value>,
+    definition: Option<Arc<Definition>>,
     unchanged: bool,
 }
 
 impl Desired {
     /// Set labels and annotations before this; [`crate::Cluster::resolve`] sets the namespace afterwards.
-    pub fn new(object: Object) -> Self {
-        Self { reference: object.reference(), unchanged: false }
+    pub fn new(mut object: Object) -> Self {
+        let reference = object.reference();
+        object.set_namespace(None);
+        normalise(&reference, &mut object);
+        Self {
+            reference,
+            body: json::to_bytes(object.value()),
+            annotations: Arc::new(object.value()["metadata"]["annotations"].clone()),
+            definition: Definition::of(&object).map(Arc::new),
+            unchanged: false,
+        }
     }
 
     /// Says that the last apply of this object had the very same content, which can spare a dry run.
@@ -26,12 +46,37 @@ impl Desired {
     }
 
     /// One of the object's annotations, without parsing it.
-    pub fn annotation(&self, _key: &str) -> Option<&str> {
-        todo!()
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations[key].as_str()
     }
 
-    /// The object, parsed anew, with its resolved namespace.
+    /// The object as it is applied, parsed anew, with its resolved namespace.
     pub fn object(&self) -> Object {
-        todo!()
+        let mut object = Object::new(self.value());
+        object.set_namespace(self.reference.namespace.as_deref());
+        object
+    }
+
+    pub(crate) fn value(&self) -> Value {
+        json::parse(&self.body).unwrap_or_default()
+    }
+
+    pub(crate) fn body(&self) -> &Bytes {
+        &self.body
+    }
+
+    pub(crate) fn is_unchanged(&self) -> bool {
+        self.unchanged
+    }
+
+    /// What the object defines, if it is a CRD.
+    pub(crate) fn definition(&self) -> Option<&Definition> {
+        self.definition.as_deref()
+    }
+
+    /// Puts the object in `namespace` unless it names its own, or with `None` in no namespace at all.
+    pub(crate) fn place(&mut self, namespace: Option<&str>) {
+        let own = self.reference.namespace.take();
+        self.reference.namespace = namespace.map(|default| own.unwrap_or_else(|| default.to_owned()));
     }
 }

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use crate::{ConnectionError, NotReady, ObjectRef};
 
+/// How many objects one error reports on.
+pub(crate) const MAX_LISTED: usize = 20;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure. Its message is whole: it names the object, the cause and, where there is one, the way out.
@@ -54,6 +57,29 @@ impl Error {
         }
     }
 
+    /// The HTTP status of a refusal, whoever gave it.
+    pub(crate) fn http_code(&self) -> Option<u16> {
+        match self {
+            Self::Api { status, .. } => Some(status.code),
+            Self::Foreign { code, .. } => Some(*code),
+            _ => None,
+        }
+    }
+
+    /// Whether Kubernetes said that this very object, or its namespace, does not exist.
+    pub(crate) fn proves_absent(&self, object: &ObjectRef) -> bool {
+        let subject = self.status().and_then(|status| status.subject.as_ref());
+        self.is_not_found()
+            && subject.is_some_and(|(resource, name)| {
+                *name == object.name || (resource == "namespaces" && Some(name) == object.namespace.as_ref())
+            })
+    }
+
+    /// Whether the operation as a whole cannot go on.
+    pub(crate) fn ends_operation(&self) -> bool {
+        matches!(self, Self::Cancelled | Self::TimedOut { .. } | Self::Unreachable { .. } | Self::Connection(_))
+    }
+
     fn has_reason(&self, reason: &str) -> bool {
         self.status().is_some_and(|status| status.reason == reason)
     }
@@ -92,8 +118,12 @@ impl Error {
         if let Some(outage) = errors.iter().position(Error::is_unreachable) {
             return Err(errors.swap_remove(outage));
         }
+        if errors.iter().all(|error| matches!(error, Error::TimedOut { .. })) {
+            errors.truncate(1);
+        }
         let mut seen = std::collections::HashSet::new();
         errors.retain(|error| seen.insert(error.to_string()));
+        errors.truncate(MAX_LISTED);
         match errors.len() {
             0 | 1 => errors.pop().map_or(Ok(()), Err),
             _ => Err(Error::Several(errors)),
@@ -121,12 +151,41 @@ pub struct Cause {
     pub field: String,
 }
 
+/// The API server reports these as internal errors, and tells them apart by their text alone.
+impl ApiStatus {
+    /// Whether an admission or conversion webhook could not be called.
+    pub(crate) fn is_webhook_down(&self) -> bool {
+        self.code >= 500
+            && ["failed calling webhook", "conversion webhook for"].iter().any(|text| self.message.contains(text))
+    }
+
+    /// Whether server-side apply could not fit an object to its schema.
+    pub(crate) fn is_untyped(&self) -> bool {
+        ["failed to create typed", "failed to create manager for existing fields"]
+            .iter()
+            .any(|text| self.message.contains(text))
+    }
+
+    /// Whether an internal error would only come again if the request were repeated at once.
+    pub(crate) fn is_lasting_failure(&self) -> bool {
+        self.is_webhook_down()
+            || self.is_untyped()
+            || self.message.contains("denied the request")
+            || self.message.contains("too large")
+    }
+}
+
+/// `text`, cut to about `limit` bytes.
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
+    if text.len() <= limit { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
+}
+
 impl fmt::Display for ApiStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.code {
             401 => write!(f, "the cluster rejected the credentials (401 Unauthorized); they may have expired"),
-            code if self.reason.is_empty() => write!(f, "{} ({code})", self.message),
-            code => write!(f, "{} ({code} {})", self.message, self.reason),
+            code if self.reason.is_empty() => write!(f, "{} ({code})", shorten(&self.message, 4000)),
+            code => write!(f, "{} ({code} {})", shorten(&self.message, 4000), self.reason),
         }
     }
 }

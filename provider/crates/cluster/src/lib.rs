@@ -13,6 +13,7 @@
 
 mod api;
 mod apply;
+mod client;
 mod cluster;
 mod connection;
 mod crds;
@@ -23,12 +24,15 @@ mod drift;
 mod error;
 mod fields;
 mod identity;
+mod json;
 mod object;
 mod operation;
 mod order;
+mod ownership;
 mod plan;
 mod reference;
 mod wait;
+mod watch;
 
 pub use api::{ListQuery, Patch};
 pub use apply::{Action, Applied, ApplyError, ApplyOptions, Exemption, Recreate, Survey};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Error, ObjectRef, Result};
+use crate::{Error, ObjectRef, Result, json};
 
 /// A Kubernetes object. Reading a field that it lacks gives an empty value.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,8 +19,15 @@ impl Object {
     /// The objects in YAML or JSON text, parsed one document at a time. Lists are flattened, and empty documents
     /// skipped. `origin` names the text in errors.
     pub fn parse_all<'a>(origin: &'a str, text: &'a str) -> impl Iterator<Item = Result<Object>> + Send + 'a {
-        let _ = (origin, text);
-        std::iter::from_fn(|| todo!())
+        keelson_yaml::documents(text).flat_map(move |document| {
+            let parsed = json::heavy(document.text.len(), || document.to_json());
+            let parsed =
+                parsed.map_err(|error| Error::Manifest { origin: origin.to_owned(), problem: error.to_string() });
+            match parsed.and_then(|value| Self::from_document(origin, value)) {
+                Ok(objects) => objects.into_iter().map(Ok).collect(),
+                Err(error) => vec![Err(error)],
+            }
+        })
     }
 
     /// The objects in one parsed document: none if it is null, the items of a list, or else the document itself.
@@ -154,6 +161,24 @@ impl Object {
             Some(namespace) => self.metadata_mut().insert("namespace".to_owned(), namespace.into()),
             None => self.metadata_mut().remove("namespace"),
         };
+    }
+
+    /// Only what names the object and its `metadata`, with the names of its managers but not their fields.
+    pub(crate) fn summary(&self) -> Object {
+        let mut metadata = Map::new();
+        for (key, value) in self.0["metadata"].as_object().into_iter().flatten() {
+            let names = || self.managers().map(|manager| serde_json::json!({"manager": manager})).collect();
+            metadata.insert(key.clone(), if key == "managedFields" { names() } else { value.clone() });
+        }
+        Self(serde_json::json!({"apiVersion": self.api_version(), "kind": self.kind(), "metadata": metadata}))
+    }
+
+    /// Sets `apiVersion` and `kind`, which the items of a list and bare metadata lack.
+    pub(crate) fn typed(mut self, api_version: &str, kind: &str) -> Self {
+        let map = as_map(&mut self.0);
+        map.insert("apiVersion".to_owned(), api_version.into());
+        map.insert("kind".to_owned(), kind.into());
+        self
     }
 
     /// The `metadata` map, made if it is missing.

@@ -69,6 +69,11 @@ impl Operation {
         Self { cancel: CancellationToken::new(), ..self.renewed(timeout) }
     }
 
+    /// The same operation, reporting to nobody.
+    pub(crate) fn muted(&self) -> Self {
+        Self { reporter: Arc::new(Silent), said: Arc::default(), ..self.clone() }
+    }
+
     /// The time that the operation was given.
     pub fn timeout(&self) -> Duration {
         self.timeout

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const CRD_GROUP: &str = "apiextensions.k8s.io";
+pub(crate) const CRD_API_VERSION: &str = "apiextensions.k8s.io/v1";
 pub(crate) const CRD_KIND: &str = "CustomResourceDefinition";
 
 /// Where to find an object. Compare [`ObjectRef::id`]s to learn whether two references name the same one.

@@ -1,14 +1,21 @@
 //! How to reach a cluster and prove who we are.
 
+mod kubeconfig;
+mod settings;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
+
+pub(crate) use settings::{Login, Settings, client_identity};
 
 /// Everything that decides where requests go. Fields that are set override the kubeconfig's.
 #[derive(Clone, Default)]
 pub struct Connection {
     pub kubeconfig: Kubeconfig,
     pub context: Option<String>,
+    /// The kubeconfig's cluster to use in place of the context's.
+    pub cluster: Option<String>,
     pub namespace: Option<String>,
     pub server: Server,
     pub credentials: Credentials,
@@ -84,7 +91,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { requests: 32, request_timeout: Duration::from_secs(65), crd_count: 8, crd_bytes: 2 << 20 }
+        Self { requests: 32, request_timeout: Duration::from_secs(60), crd_count: 8, crd_bytes: 2 << 20 }
     }
 }
 
@@ -97,4 +104,6 @@ pub enum ConnectionError {
     Setting { setting: &'static str, problem: String },
     #[error("cannot get credentials from {origin}: {problem}")]
     Credentials { origin: String, problem: String },
+    #[error("cannot open a secure connection to {server}: {problem}. Check the connection's certificates")]
+    Tls { server: String, problem: String },
 }

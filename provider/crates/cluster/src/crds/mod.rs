@@ -1,7 +1,13 @@
 //! A chart's `crds/`, applied as a stream.
 
+mod establish;
+mod gate;
+mod stream;
+
 use std::sync::Arc;
 
+pub(crate) use self::gate::Gate;
+use self::stream::{Documents, Mode};
 use crate::{Cluster, ObjectRef, Operation, Result};
 
 /// A file of CRDs, unparsed.
@@ -56,28 +62,32 @@ impl Cluster {
     /// Established. Documents of other kinds go to `namespace` if they need one.
     pub async fn apply_crds(
         &self,
-        _op: &Operation,
-        _files: &[CrdFile],
-        _namespace: &str,
-        _options: &CrdOptions,
+        op: &Operation,
+        files: &[CrdFile],
+        namespace: &str,
+        options: &CrdOptions,
     ) -> Result<Vec<CrdOutcome>> {
-        todo!()
+        self.stream_crds(op, files, namespace, options, Mode::Apply).await
     }
 
     /// What [`Cluster::apply_crds`] would do, without writing. The CRDs are foreseen. Anything but `Unchanged` and
     /// `LeftAlone` for files that were applied before is drift.
     pub async fn plan_crds(
         &self,
-        _op: &Operation,
-        _files: &[CrdFile],
-        _namespace: &str,
-        _options: &CrdOptions,
+        op: &Operation,
+        files: &[CrdFile],
+        namespace: &str,
+        options: &CrdOptions,
     ) -> Result<Vec<CrdOutcome>> {
-        todo!()
+        self.stream_crds(op, files, namespace, options, Mode::Plan).await
     }
 
     /// Foresees the files' CRDs, so that capabilities and [`Cluster::resolve`] count on them. It sends no request.
-    pub async fn foresee_crds(&self, _op: &Operation, _files: &[CrdFile]) -> Result<()> {
-        todo!()
+    pub async fn foresee_crds(&self, op: &Operation, files: &[CrdFile]) -> Result<()> {
+        let mut documents = Documents::read(files, None);
+        while let Some(desired) = documents.next(op).await? {
+            desired.definition().into_iter().for_each(|definition| self.discovery.foresee(definition, false));
+        }
+        Ok(())
     }
 }

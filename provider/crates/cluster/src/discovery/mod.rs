@@ -1,12 +1,32 @@
-//! What the cluster serves.
+//! What the cluster serves, and what it will serve once a previewed change is made.
 
-use std::sync::Arc;
+mod catalog;
+mod fetch;
+mod removed;
+mod resolve;
 
-use crate::{Cluster, Desired, Object, Operation, Result};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::OnceCell;
+use tokio::time::Instant;
+
+pub(crate) use self::catalog::{Definition, Resource, is_segment};
+use self::fetch::Listing;
+pub use self::resolve::Unserved;
+use crate::client::Request;
+use crate::reference::split_api_version;
+use crate::{Cluster, Error, Object, ObjectRef, Operation, Result};
+
+/// How long the discovery of an older server, which costs a request for each group, serves as capabilities.
+const UNTAGGED_LIFE: Duration = Duration::from_secs(10);
+/// How long an API server may go on using a CRD's old schema after it has stored the new one.
+const SCHEMA_LAG: Duration = Duration::from_secs(3);
 
 /// The API server's version.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct ServerVersion {
     /// Such as `v1.34.3`.
     pub git_version: String,
@@ -22,43 +42,219 @@ pub struct Capabilities {
     pub api_versions: Vec<String>,
 }
 
-/// What [`Cluster::resolve`] does with a kind that nothing serves or defines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unserved {
-    /// Fail, naming a removed API and its successor.
-    Refuse,
-    /// Refuse an API that Kubernetes has removed; take any other kind as namespaced, since its CRD may yet come.
-    Expect,
-    /// Take it as namespaced: for the manifest of an earlier revision.
-    Tolerate,
+#[derive(Default)]
+pub(crate) struct Discovery {
+    version: OnceCell<ServerVersion>,
+    /// Held while discovery is read, so that callers share one reading.
+    reading: tokio::sync::Mutex<()>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    snapshot: Option<Snapshot>,
+    capabilities: Option<Arc<Capabilities>>,
+    forgotten_at: Option<Instant>,
+    /// What we know of CRDs beyond discovery, by group and kind.
+    crds: HashMap<(String, String), Knowledge>,
+}
+
+#[derive(Default)]
+struct Knowledge {
+    foreseen: Option<Definition>,
+    /// A preview would change the CRD, so the cluster cannot judge its instances.
+    will_change: bool,
+    updated_at: Option<Instant>,
+    /// By API version, whether a printer column shows the condition `Ready`.
+    shows_ready: HashMap<String, bool>,
+}
+
+/// Discovery as it was at one time.
+#[derive(Clone)]
+struct Snapshot {
+    asked_at: Instant,
+    core: Listing,
+    groups: Listing,
+}
+
+impl Snapshot {
+    fn versions<'a>(&'a self, api_version: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Arc<Resource>> {
+        let listing = if api_version.contains('/') { &self.groups } else { &self.core };
+        listing.catalog.versions(api_version, kind)
+    }
+
+    fn exact(&self, api_version: &str, kind: &str) -> Option<Arc<Resource>> {
+        self.versions(api_version, kind).find(|resource| resource.api_version == api_version).cloned()
+    }
+
+    fn any_version(&self, api_version: &str, kind: &str) -> Option<Arc<Resource>> {
+        self.exact(api_version, kind).or_else(|| self.versions(api_version, kind).next().cloned())
+    }
+}
+
+fn key_of(object: &ObjectRef) -> (String, String) {
+    (object.group().to_owned(), object.kind.clone())
+}
+
+impl Discovery {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn foreseen(&self, key: &(String, String)) -> Option<Definition> {
+        self.state().crds.get(key)?.foreseen.clone()
+    }
+
+    /// Counts on a CRD from now on.
+    pub fn foresee(&self, definition: &Definition, will_change: bool) {
+        let mut state = self.state();
+        state.capabilities = None;
+        let known = state.crds.entry(definition.key()).or_default();
+        known.foreseen = Some(definition.clone());
+        known.will_change |= will_change;
+    }
+
+    /// Whether a preview would create or change the CRD of this object.
+    pub fn will_change(&self, object: &ObjectRef) -> bool {
+        self.state().crds.get(&key_of(object)).is_some_and(|known| known.will_change)
+    }
+
+    /// Drops what was known of a CRD that has been written.
+    pub fn written(&self, definition: &Definition, updated: bool) {
+        let mut state = self.state();
+        state.capabilities = None;
+        state
+            .crds
+            .insert(definition.key(), Knowledge { updated_at: updated.then(Instant::now), ..Knowledge::default() });
+    }
+
+    /// Whether the object's CRD changed so recently that the server may still judge it by the old schema.
+    pub fn is_settling(&self, object: &ObjectRef) -> bool {
+        let updated_at = self.state().crds.get(&key_of(object)).and_then(|known| known.updated_at);
+        updated_at.is_some_and(|at| at.elapsed() < SCHEMA_LAG)
+    }
+
+    pub fn shows_ready(&self, object: &ObjectRef) -> Option<bool> {
+        self.state().crds.get(&key_of(object))?.shows_ready.get(&object.api_version).copied()
+    }
+
+    pub fn remember_shows_ready(&self, object: &ObjectRef, shows: bool) {
+        self.state().crds.entry(key_of(object)).or_default().shows_ready.insert(object.api_version.clone(), shows);
+    }
+
+    /// Whether the last reading has the kind in this version.
+    pub fn serves(&self, api_version: &str, kind: &str) -> bool {
+        self.state().snapshot.as_ref().is_some_and(|snapshot| snapshot.exact(api_version, kind).is_some())
+    }
 }
 
 impl Cluster {
-    /// The version and the APIs, foreseen ones included. Discovery is shared, and read again after a CRD is written.
-    pub async fn capabilities(&self, _op: &Operation) -> Result<Arc<Capabilities>> {
-        todo!()
+    /// The version and the APIs as they are now, foreseen ones included. When nothing has changed this costs one
+    /// empty reply, which concurrent callers share.
+    pub async fn capabilities(&self, op: &Operation) -> Result<Arc<Capabilities>> {
+        let now = Instant::now();
+        let is_untagged = self.discovery.state().snapshot.as_ref().is_some_and(|known| known.groups.tag.is_none());
+        let since = if is_untagged {
+            now.checked_sub(UNTAGGED_LIFE).max(self.discovery.state().forgotten_at)
+        } else {
+            Some(now)
+        };
+        let (version, snapshot) = tokio::try_join!(self.version(op), self.snapshot(op, since))?;
+
+        let mut state = self.discovery.state();
+        let State { capabilities, crds, snapshot: latest, .. } = &mut *state;
+        let built = capabilities.get_or_insert_with(|| {
+            let Snapshot { core, groups, .. } = latest.as_ref().unwrap_or(&snapshot);
+            let mut all: BTreeSet<String> = &core.catalog.api_versions | &groups.catalog.api_versions;
+            for crd in crds.values().filter_map(|known| known.foreseen.as_ref()) {
+                all.extend(
+                    crd.api_versions.iter().flat_map(|served| [served.clone(), format!("{served}/{}", crd.kind)]),
+                );
+            }
+            Arc::new(Capabilities { version: version.clone(), api_versions: all.into_iter().collect() })
+        });
+        Ok(built.clone())
     }
 
-    /// Has discovery read again at its next use, as after a hook or a wait in which an operator may have added APIs.
+    /// Says that APIs may have been added, as by a hook. An older server's discovery is otherwise kept for a while.
     pub fn forget_discovery(&self) {
-        todo!()
+        self.discovery.state().forgotten_at = Some(Instant::now());
     }
 
-    /// Remembers a CRD or a Namespace that a preview would create, so that later previews count on it.
+    /// Remembers a CRD that a preview would create or change, so that later previews count on it.
     /// Other objects are ignored.
-    pub fn foresee(&self, _object: &Object) {
-        todo!()
+    pub fn foresee(&self, object: &Object) {
+        if let Some(definition) = Definition::of(object) {
+            self.discovery.foresee(&definition, true);
+        }
     }
 
-    /// Gives `namespace` to namespaced objects that lack one, and takes it from cluster-scoped ones.
-    /// CRDs among `objects`, and foreseen ones, count as served.
-    pub async fn resolve(
-        &self,
-        _op: &Operation,
-        _objects: &mut [Desired],
-        _namespace: &str,
-        _unserved: Unserved,
-    ) -> Result<()> {
-        todo!()
+    pub(crate) async fn version(&self, op: &Operation) -> Result<&ServerVersion> {
+        let read = self.discovery.version.get_or_try_init(|| async {
+            self.client.fetch(op, &Request::get("/version".to_owned(), "read the cluster's version".to_owned())).await
+        });
+        op.run("reading the cluster's version", read).await?
+    }
+
+    /// Discovery, read no earlier than `since`.
+    async fn snapshot(&self, op: &Operation, since: Option<Instant>) -> Result<Snapshot> {
+        let usable = || {
+            self.discovery.state().snapshot.clone().filter(|known| since.is_none_or(|since| known.asked_at >= since))
+        };
+        if let Some(snapshot) = usable() {
+            return Ok(snapshot);
+        }
+        let _reading = op.run("listing the cluster's APIs", self.discovery.reading.lock()).await?;
+        match usable() {
+            Some(snapshot) => Ok(snapshot),
+            None => Box::pin(self.read_discovery(op)).await,
+        }
+    }
+
+    async fn read_discovery(&self, op: &Operation) -> Result<Snapshot> {
+        let asked_at = Instant::now();
+        let known = self.discovery.state().snapshot.clone();
+        let (core, groups) = match &known {
+            Some(known) => (known.core.clone(), fetch::read(&self.client, op, "/apis", Some(&known.groups)).await?),
+            None => tokio::try_join!(
+                fetch::read(&self.client, op, "/api", None),
+                fetch::read(&self.client, op, "/apis", None)
+            )?,
+        };
+        let mut state = self.discovery.state();
+        if known.is_none_or(|known| !Arc::ptr_eq(&known.groups.catalog, &groups.catalog)) {
+            state.capabilities = None;
+        }
+        Ok(state.snapshot.insert(Snapshot { asked_at, core, groups }).clone())
+    }
+
+    /// Reads discovery again.
+    pub(crate) async fn rediscover(&self, op: &Operation) -> Result<()> {
+        self.snapshot(op, Some(Instant::now())).await.map(drop)
+    }
+
+    /// Where a kind is served in exactly this version.
+    pub(crate) async fn resource(&self, op: &Operation, api_version: &str, kind: &str) -> Result<Arc<Resource>> {
+        let asked = Instant::now();
+        if let Some(resource) = self.snapshot(op, None).await?.exact(api_version, kind) {
+            return Ok(resource);
+        }
+        let snapshot = self.snapshot(op, Some(asked)).await?;
+        snapshot.exact(api_version, kind).ok_or_else(|| snapshot.unknown(api_version, kind))
+    }
+
+    /// Where a kind is served, in this version or else another. `None` is proof that it is not served at all.
+    pub(crate) async fn locate(&self, op: &Operation, api_version: &str, kind: &str) -> Result<Option<Arc<Resource>>> {
+        match self.resource(op, api_version, kind).await {
+            Err(Error::UnknownKind { .. }) => {}
+            found => return found.map(Some),
+        }
+        let snapshot = self.snapshot(op, None).await?;
+        let found = snapshot.any_version(api_version, kind);
+        let group = split_api_version(api_version).0;
+        match snapshot.groups.catalog.broken.iter().find(|broken| split_api_version(broken).0 == group) {
+            Some(broken) if found.is_none() => Err(snapshot.unknown(broken, kind)),
+            _ => Ok(found),
+        }
     }
 }

@@ -1,9 +1,31 @@
 //! Waiting, by watches, until objects are ready.
 
+mod board;
+mod diagnose;
+mod expect;
+mod one;
+mod pods;
+mod readiness;
+mod rules;
+mod trouble;
+
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Applied, Cluster, Object, ObjectRef, Operation, PatternError, Result, Selector};
+use futures::StreamExt;
+use futures::future::join_all;
+use futures::stream::FuturesUnordered;
+
+use self::board::{Board, State};
+use self::one::Waiter;
+use self::readiness::Verdict;
+pub(crate) use self::readiness::{is_passive, trimmed};
+pub use self::rules::{Check, WaitRule};
+use crate::error::MAX_LISTED;
+use crate::{Applied, Cluster, Error, Object, ObjectRef, Operation, Result};
+
+/// The time that a failed wait gets, beyond its deadline, to find out why.
+const DIAGNOSIS: Duration = Duration::from_secs(10);
 
 /// An object to wait for.
 #[derive(Clone, Debug)]
@@ -50,26 +72,6 @@ impl Default for WaitOptions {
     }
 }
 
-/// Replaces the readiness of some objects. With no checks, they are not awaited.
-#[derive(Clone, Debug)]
-pub struct WaitRule {
-    pub objects: Selector,
-    /// All must hold.
-    pub checks: Vec<Check>,
-}
-
-/// `condition=Type[=Status]` or `jsonpath={.path}[=value]`. Use `str::parse`.
-#[derive(Clone, Debug)]
-pub struct Check {}
-
-impl std::str::FromStr for Check {
-    type Err = PatternError;
-
-    fn from_str(_text: &str) -> Result<Self, PatternError> {
-        todo!()
-    }
-}
-
 /// A wait that failed.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct NotReady {
@@ -88,8 +90,23 @@ pub struct Unready {
 }
 
 impl fmt::Display for NotReady {
-    fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = match self.objects.len() {
+            1 => "1 object is".to_owned(),
+            count => format!("{count} objects are"),
+        };
+        match self.timed_out {
+            Some(after) => write!(f, "timed out after {}s: {count} not ready", after.as_secs_f64().round())?,
+            None => write!(f, "{count} not ready")?,
+        }
+        for (position, Unready { reference, reason, details }) in self.objects.iter().enumerate() {
+            if position == 5 * MAX_LISTED {
+                return write!(f, "\n  and {} more", self.objects.len() - position);
+            }
+            write!(f, "\n  {reference}: {reason}")?;
+            details.iter().try_for_each(|line| write!(f, "\n    {line}"))?;
+        }
+        Ok(())
     }
 }
 
@@ -98,10 +115,54 @@ impl Cluster {
     /// as [`Applied::live`] is; `None` for one that is gone or was never read. Failure is [`crate::Error::NotReady`].
     pub async fn wait(
         &self,
-        _op: &Operation,
-        _targets: &[WaitTarget],
-        _options: &WaitOptions,
+        op: &Operation,
+        targets: &[WaitTarget],
+        options: &WaitOptions,
     ) -> Result<Vec<Option<Object>>> {
-        todo!()
+        let board = Board::new(op, targets);
+        let waits = targets.iter().enumerate().map(|(index, target)| {
+            let waiter = Waiter { cluster: self, op, options, board: &board, index, target };
+            async move { (index, waiter.run().await) }
+        });
+        let mut waits: FuturesUnordered<_> = waits.collect();
+        let timed_out = loop {
+            match waits.next().await {
+                Some((index, Ok(verdict))) => {
+                    board.judge(index, &verdict);
+                    if verdict != Verdict::Ready {
+                        break None;
+                    }
+                }
+                Some((_, Err(Error::TimedOut { after, .. }))) => break Some(after),
+                Some((_, Err(error))) => return Err(error),
+                None => break None,
+            }
+        };
+        drop(waits);
+        let state = board.into_state();
+        if state.unready.is_empty() {
+            return Ok(state.seen);
+        }
+        Err(NotReady {
+            timed_out,
+            objects: Box::pin(self.explain(&op.renewed(DIAGNOSIS), targets, &state, timed_out.is_some())).await,
+        }
+        .into())
+    }
+
+    /// The objects that are not ready, failed ones first, with details for as many as one error can hold.
+    async fn explain(&self, op: &Operation, targets: &[WaitTarget], state: &State, timed_out: bool) -> Vec<Unready> {
+        let mut unready: Vec<_> =
+            state.unready.iter().filter(|(_, entry)| timed_out || !entry.reason.is_empty()).collect();
+        unready.sort_by_key(|(_, entry)| !entry.has_failed);
+        let reports = unready.into_iter().enumerate().map(|(position, (index, entry))| async move {
+            let details = match state.seen[*index].as_ref().filter(|_| position < MAX_LISTED) {
+                Some(live) => self.diagnose(op, live).await,
+                None => Vec::new(),
+            };
+            let reason = if entry.reason.is_empty() { "its state could not be read in time" } else { &entry.reason };
+            Unready { reference: targets[*index].reference.clone(), reason: reason.to_owned(), details }
+        });
+        join_all(reports.collect::<Vec<_>>()).await
     }
 }

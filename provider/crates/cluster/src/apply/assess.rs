@@ -1,0 +1,151 @@
+//! Reading a live object, and judging it against the manifest.
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::exempt::Yielding;
+use super::write::Write;
+use crate::client::JSON;
+use crate::fields::{Comparison, mask_secret};
+use crate::ownership::{FieldSet, Ownership};
+use crate::wait::trimmed;
+use crate::{ApplyOptions, Cluster, Desired, FieldChange, FieldPath, Object, ObjectRef, Operation, Result, json};
+
+/// A live object, and how it stands to the manifest. The large parts are kept unparsed.
+pub(crate) struct Existing {
+    reference: ObjectRef,
+    live: Bytes,
+    /// The manifest's object, less what is exempt.
+    pub wanted: Bytes,
+    /// Its metadata, with the names of its managers.
+    pub summary: Object,
+    /// The object as [`crate::Applied::live`] has it, if an apply would certainly change nothing.
+    pub settled: Option<Object>,
+    /// The `managedFields` to write before an apply.
+    pub folded: Option<Value>,
+    /// The fields that an apply would remove.
+    pub dropped: Vec<FieldPath>,
+}
+
+/// The objects that are applied together, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch<'a> {
+    pub cluster: &'a Cluster,
+    pub op: &'a Operation,
+    pub objects: &'a [Desired],
+    pub options: &'a ApplyOptions,
+}
+
+impl Batch<'_> {
+    /// Reads the object, and compares it without the server's help.
+    pub async fn assess(&self, desired: &Desired) -> Result<Option<Existing>> {
+        let reference = desired.reference();
+        let Some((resource, request, body)) = self.cluster.read(self.op, reference, JSON).await? else {
+            return Ok(None);
+        };
+        let live = self.cluster.object_in(&resource, &request, &body)?;
+        let mut wanted = desired.value();
+        let is_served = |api_version: &str| self.cluster.discovery.serves(api_version, &reference.kind);
+        let mut ownership = Ownership::of(&live, &self.options.manager, is_served);
+
+        let replicas = FieldPath::keys(&["spec", "replicas"]);
+        let is_ours = wanted["spec"]["replicas"].is_number()
+            || ownership.ours.at(&replicas, live.value()).is_some_and(|(_, exactly)| exactly);
+        let rescales = is_ours && reference.namespace.is_some() && replicas.get(&wanted) != replicas.get(live.value());
+        let is_autoscaled = rescales && Box::pin(self.cluster.is_autoscaled(self.op, &live, self.objects)).await?;
+
+        let yielding = Yielding { live: live.value(), ownership: &ownership };
+        yielding.filled_by_others(&mut wanted);
+        if is_autoscaled {
+            yielding.field(&mut wanted, &replicas);
+        }
+        let exemptions = || self.options.exempt.iter().filter(|exemption| exemption.objects.matches(reference));
+        exemptions().flat_map(|exemption| &exemption.paths).for_each(|pattern| yielding.matching(&mut wanted, pattern));
+        // With a status subresource, the server ignores the status in a manifest and gives it to no manager.
+        if ownership.ours.field("status").is_none() && !ownership.ours.is_leaf() && desired.is_unchanged() {
+            FieldPath::keys(&["status"]).remove(&mut wanted);
+        }
+
+        let is_left_alone = desired.is_unchanged() && exemptions().any(|exemption| exemption.paths.is_empty());
+        let is_same = live.api_version() == reference.api_version
+            && ownership.folded.is_none()
+            && Comparison::of(reference).is_settled(&wanted, live.value(), &ownership.ours, desired.is_unchanged());
+        let dropped = Comparison::of(reference).dropped(&wanted, live.value(), &ownership.ours, &ownership.others);
+        Ok(Some(Existing {
+            reference: reference.clone(),
+            live: body,
+            wanted: json::to_bytes(&wanted),
+            summary: live.summary(),
+            folded: ownership.folded.take(),
+            dropped: dropped.into_iter().map(|change| change.path).collect(),
+            settled: ((is_same || is_left_alone) && !live.is_terminating()).then(|| trimmed(live)),
+        }))
+    }
+
+    /// What the API server would make of the object.
+    pub async fn dry_run(&self, desired: &Desired, existing: Option<&Existing>) -> Result<Object> {
+        let write = Write::new(self.cluster, self.op, desired, existing, &self.options.manager).await?;
+        write.dry_run().metadata_only(existing.is_none()).send().await
+    }
+}
+
+impl Existing {
+    pub fn live(&self) -> Object {
+        json::parse(&self.live).unwrap_or_default()
+    }
+
+    /// What an apply would change: exactly if `served` is its dry run, else as far as can be told from here.
+    pub fn changes(&self, served: Option<&Object>) -> Vec<FieldChange> {
+        let live = self.live();
+        let comparison = Comparison::of(&self.reference);
+        let mut changes = match served {
+            Some(served) => comparison.changes(live.value(), served.value(), &shape([&live, served])),
+            None => {
+                let removed = self.dropped.iter().map(|path| FieldChange {
+                    path: path.clone(),
+                    before: path.get(live.value()).cloned(),
+                    after: None,
+                });
+                self.departures(&live, None).into_iter().chain(removed).collect()
+            }
+        };
+        // The status moves on between the read and the dry run.
+        changes.retain(|change| !is_status(change));
+        mask_secret(&self.reference, &mut changes);
+        changes
+    }
+
+    /// The fields that the manifest sets and whose live value differs.
+    pub fn drift(&self, served: Option<&Object>) -> Vec<FieldChange> {
+        let mut changes = self.departures(&self.live(), served);
+        changes.retain(|change| !is_status(change));
+        mask_secret(&self.reference, &mut changes);
+        changes
+    }
+
+    /// Whether any field that the manifest sets looks different, be it only a zero value that is absent.
+    pub fn may_have_drifted(&self) -> bool {
+        let (live, wanted) = (self.live(), json::parse(&self.wanted).unwrap_or_default());
+        !Comparison::of(&self.reference).departures(&wanted, live.value(), Some(&wanted), &shape([&live])).is_empty()
+    }
+
+    fn departures(&self, live: &Object, served: Option<&Object>) -> Vec<FieldChange> {
+        let wanted = json::parse(&self.wanted).unwrap_or_default();
+        let shape = shape([live].into_iter().chain(served));
+        Comparison::of(&self.reference).departures(&wanted, live.value(), served.map(Object::value), &shape)
+    }
+}
+
+fn is_status(change: &FieldChange) -> bool {
+    change.path.0.starts_with(&FieldPath::keys(&["status"]).0)
+}
+
+/// How the lists of these versions of an object are keyed.
+fn shape<'a>(objects: impl IntoIterator<Item = &'a Object>) -> FieldSet {
+    let mut shape = FieldSet::default();
+    objects
+        .into_iter()
+        .flat_map(|object| object.items("/metadata/managedFields"))
+        .for_each(|entry| shape.insert(&entry["fieldsV1"]));
+    shape
+}

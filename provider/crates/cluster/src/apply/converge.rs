@@ -1,0 +1,105 @@
+//! Bringing one object to what the manifest wants, through the passing troubles of a cluster that is being set up.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::write::Write;
+use super::{Batch, Existing, Seen};
+use crate::client::Backoff;
+use crate::wait::{is_passive, trimmed};
+use crate::{Action, Applied, Desired, Error, Object, Propagation, Result};
+
+/// How long a kind, an account or a quota that is being set up may take to appear.
+const SETUP_TIME: Duration = Duration::from_secs(15);
+
+impl Batch<'_> {
+    /// As [`Batch::assess`], and asks the server about an unchanged object that only seems to differ.
+    pub(super) async fn inspect(&self, desired: &Desired) -> Result<Option<Existing>> {
+        let Some(mut existing) = Box::pin(self.assess(desired)).await? else { return Ok(None) };
+        let is_in_doubt = existing.settled.is_none() && existing.folded.is_none() && !existing.summary.is_terminating();
+        if is_in_doubt
+            && desired.is_unchanged()
+            && let Ok(Some(served)) = Box::pin(self.try_out(desired, Some(&existing))).await?
+            && existing.changes(Some(&served)).is_empty()
+        {
+            existing.settled = Some(trimmed(existing.live()));
+        }
+        Ok(Some(existing))
+    }
+
+    /// Applies one object unless it is as wanted. `seen` is what a survey found.
+    pub(crate) async fn converge(&self, desired: &Desired, seen: Option<&Seen>) -> Result<Applied> {
+        if let Some(Seen::Settled { live, .. }) = seen {
+            return Ok(outcome(desired, Action::Unchanged, live.clone()));
+        }
+        let (began, mut backoff) = (Instant::now(), Backoff::default());
+        let mut is_absent = matches!(seen, Some(Seen::Absent));
+        loop {
+            let error = match Box::pin(self.attempt(desired, std::mem::take(&mut is_absent))).await {
+                Ok(applied) => return Ok(applied),
+                Err(error) => error,
+            };
+            if error.status().is_some_and(|status| status.is_webhook_down()) {
+                self.op.status(&format!("waiting for a webhook: {error}"));
+            } else if !may_pass(&error) || began.elapsed() > SETUP_TIME {
+                return Err(error);
+            }
+            self.op.run(format!("trying again after this: {error}"), backoff.pause()).await?;
+        }
+    }
+
+    async fn attempt(&self, desired: &Desired, is_absent: bool) -> Result<Applied> {
+        let existing = if is_absent { None } else { self.inspect(desired).await? };
+        let Some(mut existing) = existing else { return self.write(desired, None, Action::Create).await };
+        if let Some(live) = existing.settled.take() {
+            return Ok(outcome(desired, Action::Unchanged, live));
+        }
+        if existing.summary.is_terminating() {
+            self.cluster.await_gone(self.op, existing.summary).await?;
+            return self.write(desired, None, Action::Create).await;
+        }
+        match self.write(desired, Some(&existing), Action::Update).await {
+            Err(Error::Immutable { reason, .. }) if self.options.recreate.allows(desired.reference()) => {
+                self.op.notice(&format!("{} is deleted and made again: {reason}", desired.reference()));
+                let uid = existing.summary.uid();
+                if let Some(lingering) =
+                    self.cluster.request_deletion(self.op, desired.reference(), uid, Propagation::Background).await?
+                {
+                    self.cluster.await_gone(self.op, lingering).await?;
+                }
+                self.write(desired, None, Action::Recreate).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn write(&self, desired: &Desired, existing: Option<&Existing>, action: Action) -> Result<Applied> {
+        let write = Write::new(self.cluster, self.op, desired, existing, &self.options.manager).await?;
+        let live = Box::pin(write.metadata_only(is_passive(desired.reference())).send()).await?;
+        let is_same = existing.is_some_and(|existing| existing.summary.resource_version() == live.resource_version());
+        if let Some(definition) = desired.definition().filter(|_| !is_same) {
+            self.cluster.discovery.written(definition, existing.is_some());
+        }
+        Ok(outcome(desired, if is_same { Action::Unchanged } else { action }, trimmed(live)))
+    }
+}
+
+fn outcome(desired: &Desired, action: Action, live: Object) -> Applied {
+    let mut reference = desired.reference().clone();
+    live.name().clone_into(&mut reference.name);
+    Applied { reference, action, live }
+}
+
+/// Whether a refusal comes of a race with another writer, or with the cluster's own controllers.
+fn may_pass(error: &Error) -> bool {
+    let Some(status) = error.status() else {
+        return matches!(error, Error::UnknownKind { .. } | Error::BrokenApi { .. });
+    };
+    let is_being_set_up =
+        ["error looking up service account", "status unknown for quota", "custom resource definition is terminating"];
+    error.is_conflict()
+        || error.is_already_exists()
+        || (error.is_not_found() && status.subject.is_none())
+        || is_being_set_up.iter().any(|text| status.message.contains(text))
+}

@@ -1,0 +1,115 @@
+//! Fields that the manifest sets, but that belong to someone else.
+
+use serde_json::Value;
+
+use crate::ownership::{FieldSet, Ownership};
+use crate::{Cluster, Desired, FieldPath, FieldPattern, ListQuery, Object, Operation, Result, Step, json};
+
+const RELEASE: &str = "meta.helm.sh/release-name";
+
+/// Takes exempt fields out of a manifest's hands.
+pub(super) struct Yielding<'a> {
+    pub live: &'a Value,
+    pub ownership: &'a Ownership,
+}
+
+impl Yielding<'_> {
+    /// Gives up the fields that the manifest leaves empty and another manager has filled.
+    pub fn filled_by_others(&self, wanted: &mut Value) {
+        if !self.ownership.others.is_leaf() {
+            keep_filled(wanted, self.live, &self.ownership.others);
+        }
+    }
+
+    /// Gives up the fields that a user's path selects.
+    pub fn matching(&self, wanted: &mut Value, pattern: &FieldPattern) {
+        let shape = &self.ownership.all;
+        let owned =
+            pattern.find(self.live).into_iter().filter(|(path, _)| self.ownership.ours.at(path, self.live).is_some());
+        let mut paths: Vec<FieldPath> =
+            owned.filter_map(|(path, _)| shape.translate(&path, self.live, wanted)).collect();
+        paths.extend(pattern.find(wanted).into_iter().map(|(path, _)| path));
+        paths.sort();
+        paths.dedup();
+        paths.iter().rev().for_each(|path| self.field(wanted, path));
+    }
+
+    /// Makes an apply leave one field as it is: by not naming it if another manager holds it, else by repeating it.
+    pub fn field(&self, wanted: &mut Value, path: &FieldPath) {
+        // A list item that is new has no live fields to keep.
+        let Some(in_live) = self.ownership.all.translate(path, wanted, self.live) else { return };
+        let held_by = |set: &FieldSet| set.at(&in_live, self.live).is_some_and(|(_, exactly)| exactly);
+        let is_theirs = matches!(path.0.last(), Some(Step::Key(_)))
+            && held_by(&self.ownership.others)
+            && !held_by(&self.ownership.ours);
+        match in_live.get(self.live) {
+            Some(value) if !is_theirs => _ = path.set(wanted, value.clone()),
+            _ => _ = path.remove(wanted),
+        }
+    }
+}
+
+fn keep_filled(wanted: &mut Value, live: &Value, others: &FieldSet) {
+    match (wanted, live) {
+        (Value::Object(map), _) => map.retain(|key, value| {
+            let theirs = if others.is_leaf() { Some(others) } else { others.field(key) };
+            let Some(theirs) = theirs else { return true };
+            if !json::is_empty(value) || json::is_empty(&live[key]) {
+                keep_filled(value, &live[key], theirs);
+            } else if others.is_leaf() {
+                // Inside a value that is replaced whole, leaving it out would remove it.
+                *value = live[key].clone();
+            } else {
+                return !theirs.is_leaf();
+            }
+            true
+        }),
+        (Value::Array(items), Value::Array(live)) => {
+            let positions = others.pair(items, live);
+            for (item, position) in items.iter_mut().zip(positions) {
+                let theirs = if others.is_leaf() { Some(others) } else { others.item(item) };
+                if let Some((position, theirs)) = position.zip(theirs) {
+                    keep_filled(item, &live[position], theirs);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+impl Cluster {
+    /// Whether an autoscaler sets the object's replicas, and will go on doing so once `set` is applied.
+    pub(super) async fn is_autoscaled(&self, op: &Operation, live: &Object, set: &[Desired]) -> Result<bool> {
+        let targets_it = |autoscaler: &Object| {
+            let target = &autoscaler.value()["spec"]["scaleTargetRef"];
+            target["kind"] == live.kind() && target["name"] == live.name()
+        };
+        let wanted = set.iter().filter(|desired| desired.reference().is("autoscaling", "HorizontalPodAutoscaler"));
+        let wanted: Vec<Object> = wanted.map(Desired::object).filter(|it| it.namespace() == live.namespace()).collect();
+        if wanted.iter().any(targets_it) {
+            return Ok(true);
+        }
+        // The release's own autoscaler is about to be deleted or pointed elsewhere.
+        let release = live.annotation(RELEASE).filter(|_| set.len() > 1);
+        let is_leaving = |autoscaler: &Object| {
+            release.is_some()
+                && autoscaler.annotation(RELEASE) == release
+                && autoscaler.items("/metadata/ownerReferences").is_empty()
+        };
+        let query = ListQuery {
+            api_version: "autoscaling/v1",
+            kind: "HorizontalPodAutoscaler",
+            namespace: live.namespace(),
+            ..ListQuery::default()
+        };
+        match self.list(op, query).await {
+            Ok(all) => Ok(all.iter().any(|autoscaler| targets_it(autoscaler) && !is_leaving(autoscaler))),
+            Err(error) if error.is_forbidden() => {
+                let is_autoscaler =
+                    |entry: &Value| entry["subresource"] == "scale" && entry["manager"] == "kube-controller-manager";
+                Ok(live.items("/metadata/managedFields").iter().any(is_autoscaler))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}

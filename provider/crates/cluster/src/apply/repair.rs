@@ -1,0 +1,209 @@
+//! Answers to the API server's objections, where Helm 3 would not have met them.
+//!
+//! The server knows every schema, so its refusal says what to change, and none has to be downloaded.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::normalise::drop_null_fields;
+use crate::{ApiStatus, Cause, FieldPath, Step, json};
+
+const UNDECLARED: &str = ": field not declared in schema";
+const DUPLICATE: &str = ": duplicate entries for key ";
+const IMMUTABLE: [&str; 8] = [
+    "immutable",
+    "may not change",
+    "may not be changed",
+    "cannot change",
+    "cannot be changed",
+    "updates to statefulset spec",
+    "are forbidden",
+    "can not be less than",
+];
+
+/// What to do about a refusal.
+#[derive(Debug, PartialEq)]
+pub(super) enum Repair {
+    /// The object was amended: apply it again, with these warnings.
+    Amended(Vec<String>),
+    /// Server-side apply cannot express the object, for this reason.
+    WriteAsHelm3(String),
+    /// These live fields are defaults that no longer go with the rest.
+    Clear(Vec<FieldPath>),
+    /// These fields cannot change.
+    Immutable(String),
+    Hopeless,
+}
+
+/// Amends `wanted` if that meets the objection.
+pub(super) fn repair(status: &ApiStatus, wanted: &mut Value) -> Repair {
+    if status.is_untyped() {
+        return retype(&status.message, wanted);
+    }
+    if status.reason != "Invalid" || status.causes.is_empty() {
+        return Repair::Hopeless;
+    }
+    if remove_refused_nulls(&status.causes, wanted) {
+        return Repair::Amended(Vec::new());
+    }
+    if status.causes.iter().any(is_immutable) {
+        // A changed selector also fails to match the old labels, but other faults would outlast a recreation.
+        let is_related = |cause: &Cause| {
+            is_immutable(cause) || cause.message.contains("`selector`") || cause.field.ends_with("labels")
+        };
+        let fields: Vec<String> =
+            status.causes.iter().filter(|cause| is_immutable(cause)).map(describe_immutable).collect();
+        return if status.causes.iter().all(is_related) {
+            Repair::Immutable(fields.join("; "))
+        } else {
+            Repair::Hopeless
+        };
+    }
+    let stale: Option<Vec<FieldPath>> = status.causes.iter().map(|cause| stale_default(cause, wanted)).collect();
+    stale.map_or(Repair::Hopeless, Repair::Clear)
+}
+
+fn is_immutable(cause: &Cause) -> bool {
+    IMMUTABLE.iter().any(|text| explanation(cause).contains(text))
+}
+
+/// A cause's message without the value that it quotes, which can be a whole pod template.
+fn explanation(cause: &Cause) -> &str {
+    match cause.message.strip_prefix("Forbidden: ") {
+        Some(reason) => reason.lines().next().unwrap_or_default(),
+        None => cause.message.rsplit(": ").next().unwrap_or_default(),
+    }
+}
+
+fn describe_immutable(cause: &Cause) -> String {
+    format!("{}: {}", cause.field, explanation(cause))
+}
+
+/// A field that the server objects to although the manifest does not set it.
+fn stale_default(cause: &Cause, wanted: &Value) -> Option<FieldPath> {
+    let path = FieldPath::keys(&cause.field.split('.').collect::<Vec<_>>());
+    let is_plain = path.0.len() > 1 && !cause.field.contains('[');
+    let is_unwelcome = matches!(cause.reason.as_str(), "FieldValueForbidden" | "FieldValueInvalid");
+    (is_plain && is_unwelcome && path.get(wanted).is_none()).then_some(path)
+}
+
+/// Helm 3's nulls are pruned from a custom resource unless the schema allows them. Applied ones are refused.
+fn remove_refused_nulls(causes: &[Cause], wanted: &mut Value) -> bool {
+    let refused: Vec<&Cause> =
+        causes.iter().filter(|cause| cause.message.contains("\"null\"") || cause.message.contains(": null:")).collect();
+    let mut paths: Vec<FieldPath> =
+        refused.iter().flat_map(|cause| locate(&format!(".{}", cause.field), wanted)).collect();
+    paths.retain(|path| path.get(wanted).is_some_and(Value::is_null));
+    remove_all(paths, wanted) || (!refused.is_empty() && drop_null_fields(wanted))
+}
+
+fn remove_all(mut paths: Vec<FieldPath>, wanted: &mut Value) -> bool {
+    paths.sort();
+    paths.dedup();
+    paths.iter().rev().filter_map(|path| path.remove(wanted)).count() > 0
+}
+
+fn retype(message: &str, wanted: &mut Value) -> Repair {
+    if !message.contains("typed patch object") {
+        return Repair::WriteAsHelm3("the live object does not fit its schema".to_owned());
+    }
+    let listed = message.split_once("): ").map_or(message, |(_, listed)| listed);
+    let (mut doomed, mut warnings) = (Vec::new(), Vec::new());
+    for line in listed.lines().map(str::trim).filter(|line| line.starts_with('.')) {
+        if let Some(place) = line.strip_suffix(UNDECLARED) {
+            for path in locate(place, wanted) {
+                warnings.push(format!("unknown field {path} is left out"));
+                doomed.push(path);
+            }
+        } else if let Some((place, key)) = line.split_once(DUPLICATE) {
+            for list in locate(place, wanted) {
+                let Some(extra) = redundant_items(&list, key, wanted) else {
+                    return Repair::WriteAsHelm3(format!("{list} lists {key} more than once"));
+                };
+                warnings.push(format!("{list} lists {key} more than once; the last one counts"));
+                doomed.extend(extra.into_iter().map(|index| list.join(Step::Index(index))));
+            }
+        } else if line.contains("associative list") {
+            let place = line.split_once(": ").map_or(line, |(place, _)| place);
+            return Repair::WriteAsHelm3(format!("{} has an entry without its key", &place[1..]));
+        }
+    }
+    if remove_all(doomed, wanted) { Repair::Amended(warnings) } else { Repair::Hopeless }
+}
+
+/// The positions of the items with this key that can go without changing what the list means, if all but one can.
+fn redundant_items(list: &FieldPath, key: &str, wanted: &Value) -> Option<Vec<usize>> {
+    let items = list.get(wanted)?.as_array()?;
+    let (key, _) = parse_key(key.strip_prefix('[')?)?;
+    let mut positions: Vec<usize> = (0..items.len()).filter(|index| has_key(&items[*index], &key)).collect();
+    let last = positions.pop()?;
+    let is_env = list.0.last() == Some(&Step::Key("env".to_owned()));
+    // An earlier variable still matters to the ones that expand it.
+    let expansion = format!("$({})", json::plain(&items[last]["name"]));
+    let is_expanded =
+        items[..=last].iter().any(|item| item["value"].as_str().is_some_and(|text| text.contains(&expansion)));
+    let are_alike = positions.iter().all(|index| items[*index] == items[last]);
+    (if is_env { !is_expanded } else { are_alike }).then_some(positions)
+}
+
+/// Reads `name="a",port=80]`, and returns what follows. The key of a list of plain values has an empty name.
+fn parse_key(mut text: &str) -> Option<(HashMap<&str, Value>, &str)> {
+    let mut key = HashMap::new();
+    loop {
+        let (name, rest) = text.split_once('=')?;
+        let length = match rest.starts_with('"') {
+            true => {
+                let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+                strings.next()?.ok()?;
+                strings.byte_offset()
+            }
+            false => rest.find([',', ']'])?,
+        };
+        key.insert(name, serde_json::from_str(&rest[..length]).ok()?);
+        match rest[length..].split_at_checked(1)? {
+            (",", more) => text = more,
+            (_, after) => return Some((key, after)),
+        }
+    }
+}
+
+fn has_key(item: &Value, key: &HashMap<&str, Value>) -> bool {
+    key.iter().all(|(name, value)| match item.get(name) {
+        _ if name.is_empty() => item == value,
+        Some(actual) => actual == value,
+        None => *value == "TCP" || json::is_zero(value),
+    })
+}
+
+/// The fields that the server means by a path such as `.spec.containers[name="web"].env`. Keys may hold dots, so
+/// the object decides where each one ends.
+fn locate(text: &str, value: &Value) -> Vec<FieldPath> {
+    let mut found = Vec::new();
+    let mut pending = vec![(text, value, FieldPath::default())];
+    while let Some((text, value, path)) = pending.pop() {
+        match (text.split_at_checked(1), value) {
+            (None, _) if text.is_empty() => found.push(path),
+            (Some((".", rest)), Value::Object(map)) => {
+                let ends = rest.match_indices(['.', '[']).map(|(end, _)| end).chain([rest.len()]);
+                let children = ends.filter_map(|end| Some((&rest[end..], map.get_key_value(&rest[..end])?)));
+                pending.extend(children.map(|(after, (key, child))| (after, child, path.join(Step::Key(key.clone())))));
+            }
+            (Some(("[", rest)), Value::Array(items)) => {
+                let position =
+                    rest.split_once(']').and_then(|(index, after)| Some((index.parse::<usize>().ok()?, after)));
+                let key = parse_key(rest);
+                for (index, item) in items.iter().enumerate() {
+                    let after = match (position, &key) {
+                        (Some((wanted, after)), _) => (wanted == index).then_some(after),
+                        (None, Some((key, after))) => has_key(item, key).then_some(*after),
+                        (None, None) => None,
+                    };
+                    pending.extend(after.map(|after| (after, item, path.join(Step::Index(index)))));
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}

@@ -1,0 +1,212 @@
+//! Writing one object, or trying to in a dry run, until the API server accepts it or gives a final reason.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::Method;
+use serde_json::{Value, json};
+
+use super::assess::Existing;
+use super::repair::{Repair, repair};
+use crate::api::path_to_write;
+use crate::client::{APPLY_PATCH, Backoff, JSON, JSON_PATCH, MERGE_PATCH, METADATA, Request};
+use crate::discovery::Resource;
+use crate::{Cluster, Desired, Error, FieldPath, Object, ObjectRef, Operation, Result, Step, json};
+
+/// The server names one unknown field of a map at a time.
+const MAX_REPAIRS: usize = 200;
+
+/// One object on its way to the API server.
+pub(crate) struct Write<'a> {
+    cluster: &'a Cluster,
+    op: &'a Operation,
+    resource: Arc<Resource>,
+    object: &'a ObjectRef,
+    manager: &'a str,
+    existing: Option<&'a Existing>,
+    body: Bytes,
+    dry_run: bool,
+    accept: &'static str,
+    /// Create or merge-patch as Helm 3 does, instead of applying.
+    as_helm3: bool,
+    /// Live fields to remove although we do not own them.
+    cleared: Vec<FieldPath>,
+}
+
+impl<'a> Write<'a> {
+    pub async fn new(
+        cluster: &'a Cluster,
+        op: &'a Operation,
+        desired: &'a Desired,
+        existing: Option<&'a Existing>,
+        manager: &'a str,
+    ) -> Result<Self> {
+        let object = desired.reference();
+        Ok(Self {
+            cluster,
+            op,
+            resource: cluster.resource(op, &object.api_version, &object.kind).await?,
+            object,
+            manager,
+            existing,
+            body: existing.map_or(desired.body(), |existing| &existing.wanted).clone(),
+            dry_run: false,
+            accept: JSON,
+            // Only a create can ask for a generated name.
+            as_helm3: object.name.is_empty(),
+            cleared: Vec::new(),
+        })
+    }
+
+    /// Has the server check and answer, but store nothing.
+    pub fn dry_run(self) -> Self {
+        // Folding is a write of its own, and without it an apply would not show what goes.
+        let as_helm3 = self.as_helm3 || self.existing.is_some_and(|existing| existing.folded.is_some());
+        Self { dry_run: true, as_helm3, ..self }
+    }
+
+    /// Asks for only the metadata in the answer.
+    pub fn metadata_only(self, metadata_only: bool) -> Self {
+        Self { accept: if metadata_only { METADATA } else { JSON }, ..self }
+    }
+
+    /// Returns the object as the server has it, or would.
+    pub async fn send(mut self) -> Result<Object> {
+        if !self.dry_run {
+            self.fold().await?;
+        }
+        let (mut backoff, mut repairs) = (Backoff::default(), 0);
+        loop {
+            let request = self.request()?;
+            match self.cluster.client.send(self.op, &request).await {
+                Ok(response) => {
+                    response.warnings().for_each(|warning| self.relay(&warning));
+                    return self.cluster.object_in(&self.resource, &request, &response.body);
+                }
+                Err(error) if self.may_meet_old_schema(&error) => self.op.run(&request.action, backoff.pause()).await?,
+                Err(error) if repairs == MAX_REPAIRS => return Err(error),
+                Err(error) => {
+                    repairs += 1;
+                    self.answer(error).await?;
+                }
+            }
+        }
+    }
+
+    fn may_meet_old_schema(&self, error: &Error) -> bool {
+        error.status().is_some_and(|status| status.is_untyped() || status.reason == "Invalid")
+            && self.cluster.discovery.is_settling(self.object)
+    }
+
+    /// Passes on the server's warnings on deprecated APIs, unknown fields and Pod Security.
+    fn relay(&self, warning: &str) {
+        if ["deprecated in", "unknown field", "would violate"].iter().any(|text| warning.contains(text)) {
+            self.warn(warning);
+        }
+    }
+
+    fn warn(&self, warning: &str) {
+        self.op.warn(&format!("{}: {warning}", self.object));
+    }
+
+    /// Makes our predecessors' fields ours, so that the apply removes those that the manifest has dropped.
+    async fn fold(&self) -> Result<()> {
+        let Some((existing, folded)) = self.existing.and_then(|existing| Some((existing, existing.folded.as_ref()?)))
+        else {
+            return Ok(());
+        };
+        let patch = json!([
+            {"op": "replace", "path": "/metadata/managedFields", "value": folded},
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": existing.summary.resource_version()},
+        ]);
+        self.cluster
+            .client
+            .send(self.op, &self.patch(JSON_PATCH, json::to_bytes(&patch))?.accept(METADATA))
+            .await
+            .map(drop)
+    }
+
+    fn request(&self) -> Result<Request> {
+        match (self.as_helm3, self.existing) {
+            (false, _) => Ok(self.patch(APPLY_PATCH, self.body.clone())?.query("force", "true")),
+            (true, Some(existing)) => self.patch(MERGE_PATCH, self.merge_patch(existing)),
+            (true, None) => {
+                let path = self.resource.collection(self.object.namespace.as_deref());
+                let request =
+                    self.finish(Request::new(Method::POST, path, self.action()).body(JSON, self.body.clone()));
+                Ok(Request { repeatable: self.dry_run || !self.object.name.is_empty(), ..request })
+            }
+        }
+    }
+
+    fn patch(&self, content_type: &'static str, body: Bytes) -> Result<Request> {
+        let path = path_to_write(&self.resource, self.object)?;
+        Ok(self.finish(Request::new(Method::PATCH, path, self.action()).body(content_type, body)))
+    }
+
+    fn action(&self) -> String {
+        format!("apply {}", self.object)
+    }
+
+    fn finish(&self, request: Request) -> Request {
+        request.accept(self.accept).query("fieldManager", self.manager).query("dryRun", self.dry_run.then_some("All"))
+    }
+
+    /// The object, with a null for each field that goes. Lists are replaced whole, so they need none.
+    fn merge_patch(&self, existing: &Existing) -> Bytes {
+        let mut patch: Value = json::parse(&self.body).unwrap_or_default();
+        for path in existing.dropped.iter().chain(&self.cleared) {
+            if path.0.iter().all(|step| matches!(step, Step::Key(_))) {
+                path.set(&mut patch, Value::Null);
+            }
+        }
+        json::to_bytes(&patch)
+    }
+
+    /// Changes the next attempt to meet a refusal, or gives it back.
+    async fn answer(&mut self, error: Error) -> Result<()> {
+        let Some(status) = error.status().filter(|status| status.is_untyped() || status.reason == "Invalid") else {
+            return Err(error);
+        };
+        let mut wanted: Value = json::parse(&self.body).unwrap_or_default();
+        match repair(status, &mut wanted) {
+            Repair::Amended(warnings) => {
+                warnings.iter().for_each(|warning| self.warn(warning));
+                self.body = json::to_bytes(&wanted);
+            }
+            Repair::WriteAsHelm3(reason) if !self.as_helm3 => {
+                self.warn(&format!("{reason}, which server-side apply refuses; it is written as Helm 3 would"));
+                self.as_helm3 = true;
+            }
+            Repair::Clear(paths) if self.existing.is_some() && self.cleared.is_empty() => {
+                self.as_helm3 |= self.dry_run;
+                self.cleared = paths;
+                if !self.as_helm3 {
+                    self.clear(&wanted)
+                        .await
+                        .map_err(|failure| if failure.status().is_some() { error } else { failure })?;
+                }
+            }
+            Repair::Immutable(reason) if self.existing.is_some() => {
+                let advice = "Select it in `recreateOnImmutableChange` to have it deleted and made again";
+                return Err(Error::Immutable { object: Box::new(self.object.clone()), reason, advice });
+            }
+            _ => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Removes stale defaults in one write with their new neighbours, since the server would default them again.
+    async fn clear(&self, wanted: &Value) -> Result<()> {
+        let mut patch = json!({});
+        for path in &self.cleared {
+            let parent = FieldPath(path.0[..path.0.len() - 1].to_vec());
+            let scalars = parent.get(wanted).and_then(Value::as_object).into_iter().flatten();
+            for (key, value) in scalars.filter(|(_, value)| !value.is_object() && !value.is_array()) {
+                parent.join(Step::Key(key.clone())).set(&mut patch, value.clone());
+            }
+            path.set(&mut patch, Value::Null);
+        }
+        self.cluster.client.send(self.op, &self.patch(MERGE_PATCH, json::to_bytes(&patch))?).await.map(drop)
+    }
+}

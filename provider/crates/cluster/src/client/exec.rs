@@ -1,0 +1,92 @@
+//! Credential plugins. kube can run them too, but with no deadline and no way to stop one.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use kube::config::ExecConfig;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::process::Command;
+use tokio::time::Instant;
+
+use super::auth::{Credential, failed, sensitive};
+use crate::ConnectionError;
+use crate::connection::client_identity;
+use crate::error::shorten;
+
+const DEFAULT_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
+/// A credential is renewed this long before it expires, or halfway there if it is shorter-lived.
+const RENEWAL_MARGIN: Duration = Duration::from_secs(60);
+
+#[derive(Deserialize)]
+struct Printed {
+    status: Status,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Status {
+    token: Option<String>,
+    client_certificate_data: Option<String>,
+    client_key_data: Option<String>,
+    expiration_timestamp: Option<jiff::Timestamp>,
+}
+
+pub(super) async fn run(plugin: &ExecConfig, timeout: Duration) -> Result<Credential, ConnectionError> {
+    let program = plugin.command.as_deref().unwrap_or_default();
+    let printed = output(program, plugin, timeout).await;
+    printed.and_then(|bytes| credential(&bytes)).map_err(|problem| failed(&format!("the plugin {program:?}"), problem))
+}
+
+async fn output(program: &str, plugin: &ExecConfig, timeout: Duration) -> Result<Vec<u8>, String> {
+    let mut request = json!({
+        "apiVersion": plugin.api_version.as_deref().unwrap_or(DEFAULT_API_VERSION),
+        "kind": "ExecCredential",
+        "spec": {"interactive": false},
+    });
+    if let Some(cluster) = &plugin.cluster {
+        request["spec"]["cluster"] = json!(cluster);
+    }
+    let mut command = Command::new(program);
+    command
+        .args(plugin.args.iter().flatten())
+        .envs(plugin.env.iter().flatten().filter_map(|entry| entry.get("name").zip(entry.get("value"))))
+        .env("KUBERNETES_EXEC_INFO", request.to_string())
+        .stdin(Stdio::null())
+        .kill_on_drop(true);
+    match tokio::time::timeout(timeout, command.output()).await {
+        Ok(Ok(output)) if output.status.success() => Ok(output.stdout),
+        Ok(Ok(output)) => {
+            Err(format!("{}: {}", output.status, shorten(String::from_utf8_lossy(&output.stderr).trim(), 1000)))
+        }
+        Ok(Err(error)) => {
+            let hint = plugin.install_hint.as_deref().unwrap_or("Install it, or give its full path");
+            Err(format!("it cannot be started: {error}. {hint}"))
+        }
+        Err(_) => {
+            Err(format!("it did not finish in {}s. If it asks for a login, run it by hand first", timeout.as_secs()))
+        }
+    }
+}
+
+fn credential(printed: &[u8]) -> Result<Credential, String> {
+    let parsed = keelson_yaml::decode_text(printed).ok().and_then(|text| match serde_json::from_str(&text) {
+        Ok(json) => Some(json),
+        Err(_) => serde_json::from_value(keelson_yaml::to_json(&text).ok()?).ok(),
+    });
+    let Printed { status } = parsed.ok_or("what it printed is not an ExecCredential with a status")?;
+    let token = status.token.filter(|token| !token.is_empty());
+    let identity = status.client_certificate_data.zip(status.client_key_data).filter(|(chain, _)| !chain.is_empty());
+    if token.is_none() && identity.is_none() {
+        return Err("it gave neither a token nor a client certificate".to_owned());
+    }
+    let certificate = identity.map(|(chain, key)| client_identity(chain.as_bytes(), key.as_bytes()));
+    Ok(Credential {
+        authorization: token.map(|token| sensitive(&format!("Bearer {}", token.trim()))).transpose()?,
+        certificate: certificate.transpose().map_err(|error| error.to_string())?,
+        renew_at: status.expiration_timestamp.and_then(|expiry| {
+            let life = Duration::try_from(expiry.duration_since(jiff::Timestamp::now())).unwrap_or_default();
+            Instant::now().checked_add(life - RENEWAL_MARGIN.min(life / 2))
+        }),
+    })
+}

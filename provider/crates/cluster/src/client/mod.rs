@@ -1,0 +1,279 @@
+//! The one HTTP client of a cluster: bounded, authenticated, and patient within limits.
+
+mod auth;
+mod exec;
+mod lines;
+mod request;
+mod response;
+mod retry;
+mod transport;
+
+use std::error::Error as _;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT};
+use http::{HeaderMap, HeaderValue};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use self::auth::{Authenticator, Credential};
+pub(crate) use self::lines::Lines;
+pub(crate) use self::request::{APPLY_PATCH, JSON, JSON_PATCH, MERGE_PATCH, METADATA, METADATA_LIST, Request, escape};
+pub(crate) use self::response::{Response, parse_status};
+pub(crate) use self::retry::Backoff;
+use self::retry::{Patience, Setback, retry_after};
+use self::transport::{Lane, Transport};
+use crate::connection::Settings;
+use crate::{ConnectionError, Error, Limits, Operation, Result, json};
+
+/// The most that one reply, or one event of a watch, may hold.
+const MAX_REPLY_BYTES: usize = 512 << 20;
+/// How long a server that has never answered gets for its first reply.
+const FIRST_REPLY_TIMEOUT: Duration = Duration::from_secs(20);
+
+pub(crate) struct Client {
+    server: String,
+    headers: HeaderMap,
+    auth: Authenticator,
+    transport: Transport,
+    slots: Semaphore,
+    request_timeout: Duration,
+    /// How many requests have had a final answer.
+    answered: AtomicU64,
+}
+
+/// An attempt that failed, and whether another is worth making.
+struct Failure {
+    error: Error,
+    setback: Option<Setback>,
+    retry_after: Option<Duration>,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, setback: None, retry_after: None }
+    }
+}
+
+enum Reply {
+    Whole(Response),
+    Streaming(Lines),
+}
+
+impl Client {
+    pub fn new(settings: Settings, limits: &Limits) -> Self {
+        let mut headers = settings.headers;
+        headers.insert(USER_AGENT, HeaderValue::from_static(concat!("keelson/", env!("CARGO_PKG_VERSION"))));
+        Self {
+            server: settings.server,
+            headers,
+            auth: Authenticator::new(settings.login, settings.certificate, limits.request_timeout),
+            transport: Transport::new(settings.tls, settings.tls_server_name, settings.proxy),
+            slots: Semaphore::new(limits.requests.clamp(1, Semaphore::MAX_PERMITS)),
+            request_timeout: limits.request_timeout,
+            answered: AtomicU64::new(0),
+        }
+    }
+
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
+    /// Sends a request, and reads a successful reply whole.
+    pub async fn send(&self, op: &Operation, request: &Request) -> Result<Response> {
+        match self.exchange(op, request, false).await? {
+            Reply::Whole(response) => Ok(response),
+            Reply::Streaming(_) => Err(self.unexpected(request, b"")),
+        }
+    }
+
+    /// Sends a request, and parses the reply.
+    pub async fn fetch<T: DeserializeOwned>(&self, op: &Operation, request: &Request) -> Result<T> {
+        self.parse(request, &self.send(op, request).await?.body)
+    }
+
+    /// Opens a reply that goes on for long. It does not count among the requests in flight once it has begun.
+    pub async fn stream(&self, op: &Operation, request: &Request) -> Result<Lines> {
+        match self.exchange(op, request, true).await? {
+            Reply::Streaming(lines) => Ok(lines),
+            Reply::Whole(response) => Err(self.unexpected(request, &response.body)),
+        }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, request: &Request, body: &[u8]) -> Result<T> {
+        json::parse(body).ok_or_else(|| self.unexpected(request, body))
+    }
+
+    /// The error for a successful reply with the wrong content.
+    pub fn unexpected(&self, request: &Request, body: &[u8]) -> Error {
+        response::foreign(&self.server, &request.action, 200, body)
+    }
+
+    async fn exchange(&self, op: &Operation, request: &Request, streaming: bool) -> Result<Reply> {
+        let mut last = None;
+        let attempts = Box::pin(self.persist(request, streaming, &mut last));
+        match (op.run(Trying(&request.action), attempts).await, last) {
+            (Err(Error::TimedOut { after, doing }), Some(last)) => {
+                Err(Error::TimedOut { after, doing: format!("{doing}. The last attempt failed: {last}") })
+            }
+            (outcome, _) => outcome?,
+        }
+    }
+
+    async fn persist(&self, request: &Request, streaming: bool, last: &mut Option<Error>) -> Result<Reply> {
+        let mut patience = Patience::default();
+        let mut may_renew = true;
+        let mut answered = self.answered.load(Ordering::Relaxed);
+        loop {
+            let slot = self.slots.acquire().await;
+            let credential = self.auth.credential().await?;
+            let outcome = self.attempt(request, &credential, streaming).await;
+            drop(slot);
+            let (failure, setback) = match outcome {
+                Err(failure) if is_unauthorized(&failure.error) && may_renew && self.auth.reject(&credential).await => {
+                    may_renew = false;
+                    continue;
+                }
+                Err(failure @ Failure { setback: Some(setback), .. }) => (failure, setback),
+                done => {
+                    self.answered.fetch_add(1, Ordering::Relaxed);
+                    return done.map_err(|failure| failure.error);
+                }
+            };
+            let before = std::mem::replace(&mut answered, self.answered.load(Ordering::Relaxed));
+            let Some(delay) = patience.after(setback, answered != before, failure.retry_after) else {
+                return Err(failure.error);
+            };
+            tracing::debug!(?setback, ?delay, "retrying {} {}", request.method, request.target);
+            *last = Some(failure.error);
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    async fn attempt(&self, request: &Request, credential: &Credential, streaming: bool) -> Result<Reply, Failure> {
+        let lane = self.transport.lane(credential.certificate.as_ref());
+        let limit =
+            if self.has_answered() { self.request_timeout } else { self.request_timeout.min(FIRST_REPLY_TIMEOUT) };
+        let round_trip = async {
+            let reply = lane.request(self.encode(request, credential)?).await;
+            self.read(request, reply.map_err(|error| self.not_sent(request, &error))?, &lane, streaming).await
+        };
+        timeout(limit, round_trip).await.unwrap_or_else(|_| {
+            self.transport.retire(&lane);
+            let cause = format!("no answer in {}s", limit.as_secs());
+            Err(self.unreachable(request, cause, request.repeatable.then_some(Setback::Stalled)))
+        })
+    }
+
+    fn has_answered(&self) -> bool {
+        self.answered.load(Ordering::Relaxed) > 0
+    }
+
+    fn encode(&self, request: &Request, credential: &Credential) -> Result<http::Request<Full<bytes::Bytes>>> {
+        let mut headers = self.headers.clone();
+        headers.insert(ACCEPT, HeaderValue::from_static(request.accept));
+        headers.extend(credential.authorization.clone().map(|value| (AUTHORIZATION, value)));
+        headers.extend(request.unless_tagged.clone().map(|tag| (IF_NONE_MATCH, tag)));
+        headers.extend(request.body.as_ref().map(|(kind, _)| (CONTENT_TYPE, HeaderValue::from_static(kind))));
+        let body = request.body.as_ref().map(|(_, body)| body.clone()).unwrap_or_default();
+        let built = http::Request::builder().method(&request.method).uri([&*self.server, &request.target].concat());
+        let mut encoded = built.body(Full::new(body)).map_err(|error| Error::Manifest {
+            origin: format!("cannot {}", crate::error::shorten(&request.action, 200)),
+            problem: error.to_string(),
+        })?;
+        *encoded.headers_mut() = headers;
+        Ok(encoded)
+    }
+
+    async fn read(
+        &self,
+        request: &Request,
+        reply: http::Response<Incoming>,
+        lane: &Lane,
+        streaming: bool,
+    ) -> Result<Reply, Failure> {
+        let (head, body) = reply.into_parts();
+        let code = head.status.as_u16();
+        tracing::debug!(code, "{} {}", request.method, request.target);
+        if streaming && head.status.is_success() {
+            return Ok(Reply::Streaming(Lines::new(body, lane.clone())));
+        }
+        let body = Limited::new(body, MAX_REPLY_BYTES).collect().await.map_err(|error| {
+            self.unreachable(request, root_cause(&*error), request.repeatable.then_some(Setback::Interrupted))
+        })?;
+        let body = body.to_bytes();
+        if head.status.is_success() || (code == 304 && request.unless_tagged.is_some()) {
+            return Ok(Reply::Whole(Response { code, headers: head.headers, body }));
+        }
+        let error = response::refusal(&self.server, &request.action, code, &body);
+        let setback = match code {
+            429 => Some(Setback::Throttled),
+            500 if error.status().is_some_and(|status| status.is_lasting_failure()) => None,
+            500 | 502 | 503 | 504 if request.repeatable => Some(Setback::Interrupted),
+            _ => None,
+        };
+        Err(Failure { error, setback, retry_after: retry_after(&head.headers) })
+    }
+
+    fn not_sent(&self, request: &Request, error: &hyper_util::client::legacy::Error) -> Failure {
+        let mut causes = std::iter::successors(error.source(), |cause| next_cause(*cause));
+        if let Some(tls) = causes.clone().find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
+            return Error::from(ConnectionError::Tls { server: self.server.clone(), problem: tls.to_string() }).into();
+        }
+        let timed_out = causes.any(|cause| {
+            cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::TimedOut)
+        });
+        let setback = match error.is_connect() {
+            true if timed_out => Some(Setback::Stalled),
+            true if !self.has_answered() && !is_reset(error) => Some(Setback::Absent),
+            connecting => (connecting || request.repeatable).then_some(Setback::Interrupted),
+        };
+        self.unreachable(request, root_cause(error), setback)
+    }
+
+    fn unreachable(&self, request: &Request, cause: String, setback: Option<Setback>) -> Failure {
+        let error = Error::Unreachable { server: self.server.clone(), action: request.action.clone(), cause };
+        Failure { error, setback, retry_after: None }
+    }
+}
+
+struct Trying<'a>(&'a str);
+
+impl std::fmt::Display for Trying<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "trying to {}", self.0)
+    }
+}
+
+type AnyError = dyn std::error::Error + 'static;
+
+fn is_unauthorized(error: &Error) -> bool {
+    error.http_code() == Some(401)
+}
+
+/// The cause of an error. An I/O error does not list the error that it wraps as its source.
+fn next_cause(error: &AnyError) -> Option<&AnyError> {
+    match error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref) {
+        Some(wrapped) => Some(wrapped),
+        None => error.source(),
+    }
+}
+
+fn deepest(error: &AnyError) -> &AnyError {
+    next_cause(error).map_or(error, deepest)
+}
+
+fn root_cause(error: &AnyError) -> String {
+    deepest(error).to_string()
+}
+
+/// Whether something took the connection and then dropped it.
+fn is_reset(error: &AnyError) -> bool {
+    use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+    let io = deepest(error).downcast_ref::<std::io::Error>();
+    io.is_some_and(|io| matches!(io.kind(), ConnectionReset | UnexpectedEof | BrokenPipe))
+}

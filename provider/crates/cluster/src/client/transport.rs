@@ -1,0 +1,119 @@
+//! Connections to the API server: HTTP/2 where it is offered, through a proxy where there is one.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use http::Uri;
+use http_body_util::Full;
+use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
+use hyper_util::client::proxy::matcher::Intercept;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use rustls::pki_types::ServerName;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use tokio::net::TcpStream;
+use tower::util::BoxCloneSyncService;
+use tower::{BoxError, ServiceExt};
+
+/// How long reaching the server, or its proxy, may take.
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// API servers allow 100 streams on a connection, and hyper would queue the rest behind watches that never end.
+const STREAMS_PER_LANE: usize = 80;
+const KEEP_ALIVE: Duration = Duration::from_secs(20);
+
+type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
+type Dialer = BoxCloneSyncService<Uri, Stream, BoxError>;
+
+/// One HTTP/2 connection, or a pool of HTTP/1 ones. Hold it for as long as a reply is being read.
+pub(super) type Lane = Arc<hyper_util::client::legacy::Client<HttpsConnector<Dialer>, Full<Bytes>>>;
+
+#[derive(Default)]
+struct Lanes {
+    certificate: Option<Arc<CertifiedKey>>,
+    open: Vec<Lane>,
+}
+
+pub(super) struct Transport {
+    tls: rustls::ClientConfig,
+    server_name: Option<ServerName<'static>>,
+    proxy: Option<Intercept>,
+    lanes: Mutex<Lanes>,
+}
+
+impl Transport {
+    pub fn new(tls: rustls::ClientConfig, server_name: Option<ServerName<'static>>, proxy: Option<Intercept>) -> Self {
+        Self { tls, server_name, proxy, lanes: Mutex::default() }
+    }
+
+    /// A lane with room for one more request, whose connections present `certificate`.
+    pub fn lane(&self, certificate: Option<&Arc<CertifiedKey>>) -> Lane {
+        let mut lanes = self.lanes.lock().unwrap_or_else(PoisonError::into_inner);
+        if lanes.certificate.as_ref().map(Arc::as_ptr) != certificate.map(Arc::as_ptr) {
+            *lanes = Lanes { certificate: certificate.cloned(), open: Vec::new() };
+        }
+        if let Some(lane) = lanes.open.iter().find(|lane| Arc::strong_count(lane) <= STREAMS_PER_LANE) {
+            return lane.clone();
+        }
+        let lane = self.open(certificate);
+        lanes.open.push(lane.clone());
+        lane
+    }
+
+    /// Sends no more requests down a lane that has stalled.
+    pub fn retire(&self, stalled: &Lane) {
+        self.lanes.lock().unwrap_or_else(PoisonError::into_inner).open.retain(|lane| !Arc::ptr_eq(lane, stalled));
+    }
+
+    fn open(&self, certificate: Option<&Arc<CertifiedKey>>) -> Lane {
+        let mut tls = self.tls.clone();
+        if let Some(certificate) = certificate {
+            tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(certificate.clone()));
+            // A resumed session would keep the identity of an earlier certificate.
+            tls.resumption = rustls::client::Resumption::disabled();
+        }
+        let mut secure = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+        if let Some(name) = &self.server_name {
+            secure = secure.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
+        }
+        let (proxy, proxy_tls) = (self.proxy.clone(), self.tls.clone());
+        let dialer = Dialer::new(tower::service_fn(move |server| dial(server, proxy.clone(), proxy_tls.clone())));
+        let client = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .pool_timer(TokioTimer::new())
+            .http2_keep_alive_interval(KEEP_ALIVE)
+            .http2_keep_alive_timeout(KEEP_ALIVE)
+            .build(secure.enable_http1().enable_http2().wrap_connector(dialer));
+        Arc::new(client)
+    }
+}
+
+fn dial(
+    server: Uri,
+    proxy: Option<Intercept>,
+    tls: rustls::ClientConfig,
+) -> BoxFuture<'static, Result<Stream, BoxError>> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    tcp.set_keepalive(Some(KEEP_ALIVE));
+    tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    let Some(proxy) = proxy else {
+        return Box::pin(tcp.map_response(Stream::Http).map_err(BoxError::from).oneshot(server));
+    };
+    if proxy.uri().scheme_str().is_some_and(|scheme| scheme.starts_with("socks")) {
+        let mut socks = SocksV5::new(proxy.uri().clone(), tcp);
+        if let Some((user, password)) = proxy.raw_auth() {
+            socks = socks.with_auth(user.to_owned(), password.to_owned());
+        }
+        return Box::pin(socks.map_response(Stream::Http).map_err(BoxError::from).oneshot(server));
+    }
+    let to_proxy = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1().wrap_connector(tcp);
+    let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy);
+    if let Some(header) = proxy.basic_auth() {
+        tunnel = tunnel.with_auth(header.clone());
+    }
+    Box::pin(tunnel.map_err(BoxError::from).oneshot(server))
+}

@@ -1,0 +1,257 @@
+//! A connection worked out in full: address, trust, proxy and login.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use base64::prelude::*;
+use http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use kube::client::ConfigExt;
+use kube::config::{self, AuthInfo, ExecAuthCluster, ExecConfig};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::sign::CertifiedKey;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{Connection, ConnectionError, Credentials, kubeconfig};
+
+type Result<T> = std::result::Result<T, ConnectionError>;
+
+pub(crate) struct Settings {
+    /// The address without a trailing slash. It may have a path.
+    pub server: String,
+    pub context: Option<String>,
+    pub namespace: String,
+    /// The trusted certificate authorities, in DER.
+    pub authorities: Vec<Vec<u8>>,
+    pub tls: rustls::ClientConfig,
+    pub tls_server_name: Option<ServerName<'static>>,
+    pub proxy: Option<Intercept>,
+    /// Sent with every request.
+    pub headers: HeaderMap,
+    pub certificate: Option<Arc<CertifiedKey>>,
+    pub login: Login,
+}
+
+/// Where the `Authorization` header comes from.
+pub(crate) enum Login {
+    Fixed(Option<SecretString>),
+    TokenFile(PathBuf),
+    Exec(Box<ExecConfig>),
+    Oidc(Box<kube::Config>),
+}
+
+impl Settings {
+    pub fn of(connection: &Connection) -> Result<Self> {
+        let mut entries = kubeconfig::load(connection)?;
+        override_cluster(&mut entries.cluster, connection)?;
+        override_user(&mut entries.user, connection)?;
+        let (cluster, user) = (entries.cluster, entries.user);
+
+        let url = address(cluster.server.as_deref().unwrap_or_default())?;
+        let details = ExecAuthCluster::try_from(&cluster).map_err(|error| bad("certificate authority", error))?;
+        let authorities = authorities(details.certificate_authority_data.as_deref())?;
+        let server_name = filled(&cluster.tls_server_name).map(|name| ServerName::try_from(name.to_owned()));
+        Ok(Self {
+            server: url.to_string().trim_end_matches('/').to_owned(),
+            context: entries.context,
+            namespace: filled(&connection.namespace).or(filled(&entries.namespace)).unwrap_or("default").to_owned(),
+            tls: tls(&url, &authorities, cluster.insecure_skip_tls_verify == Some(true))?,
+            tls_server_name: server_name.transpose().map_err(|error| bad("TLS server name", error))?,
+            authorities,
+            proxy: proxy(&url, filled(&cluster.proxy_url))?,
+            headers: impersonation(&user)?,
+            certificate: certificate(&user)?,
+            login: login(url, user, details)?,
+        })
+    }
+}
+
+fn bad(setting: &'static str, problem: impl ToString) -> ConnectionError {
+    ConnectionError::Setting { setting, problem: problem.to_string() }
+}
+
+fn filled(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn exposed(secret: &Option<SecretString>) -> Option<&str> {
+    secret.as_ref().map(|secret| secret.expose_secret().trim()).filter(|text| !text.is_empty())
+}
+
+/// PEM in base64, as a kubeconfig holds it, from either form.
+fn encoded_pem(setting: &'static str, text: &str) -> Result<String> {
+    if text.contains("-----BEGIN") {
+        return Ok(BASE64_STANDARD.encode(text));
+    }
+    let compact: String = text.split_whitespace().collect();
+    BASE64_STANDARD.decode(&compact).map_err(|_| bad(setting, "it is neither PEM nor PEM in base64"))?;
+    Ok(compact)
+}
+
+fn override_cluster(cluster: &mut config::Cluster, connection: &Connection) -> Result<()> {
+    let given = &connection.server;
+    cluster.server = given.host.clone().or(cluster.server.take());
+    cluster.proxy_url = given.proxy_url.clone().or(cluster.proxy_url.take());
+    cluster.tls_server_name = given.tls_server_name.clone().or(cluster.tls_server_name.take());
+    cluster.insecure_skip_tls_verify = given.insecure.or(cluster.insecure_skip_tls_verify);
+    let authority = filled(&given.ca_certificate).or(filled(&cluster.certificate_authority_data));
+    cluster.certificate_authority_data =
+        authority.map(|text| encoded_pem("certificate authority", text)).transpose()?;
+    Ok(())
+}
+
+fn override_user(user: &mut AuthInfo, connection: &Connection) -> Result<()> {
+    let Credentials { token, token_file, client_certificate, client_key, exec } = connection.credentials.clone();
+    if token.is_some() || token_file.is_some() || client_certificate.is_some() || client_key.is_some() || exec.is_some()
+    {
+        let variable = |(name, value)| [("name".to_owned(), name), ("value".to_owned(), value)].into();
+        *user = AuthInfo {
+            token: token.map(SecretString::from),
+            token_file: token_file.map(|path| path.display().to_string()),
+            client_certificate_data: client_certificate,
+            client_key_data: client_key.map(SecretString::from),
+            exec: exec.map(|exec| ExecConfig {
+                api_version: exec.api_version,
+                command: Some(exec.command),
+                args: Some(exec.args),
+                env: Some(exec.env.into_iter().map(variable).collect()),
+                ..Default::default()
+            }),
+            ..Default::default()
+        };
+    }
+    if let Some(other) = connection.impersonation.clone() {
+        if other.user.is_empty() {
+            return Err(bad("impersonation", "it names no user"));
+        }
+        user.impersonate = Some(other.user);
+        user.impersonate_uid = other.uid;
+        user.impersonate_groups = Some(other.groups);
+        user.impersonate_user_extra = None;
+    }
+    Ok(())
+}
+
+fn address(text: &str) -> Result<Uri> {
+    let text = text.trim();
+    if text.is_empty() {
+        return Err(bad("server address", "it is empty"));
+    }
+    let full = if text.contains("://") { text.to_owned() } else { format!("https://{text}") };
+    let url: Uri = full.parse().map_err(|error| bad("server address", error))?;
+    let is_plain = url.query().is_none() && url.authority().is_some_and(|host| !host.as_str().contains('@'));
+    if !is_plain || !matches!(url.scheme_str(), Some("http" | "https")) {
+        return Err(bad("server address", "it must have the form https://host[:port][/path]"));
+    }
+    Ok(url)
+}
+
+fn authorities(pem: Option<&[u8]>) -> Result<Vec<Vec<u8>>> {
+    let Some(pem) = pem else { return Ok(Vec::new()) };
+    let found: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().map(|der| der.to_vec()).collect();
+    if found.is_empty() { Err(bad("certificate authority", "it holds no PEM certificate")) } else { Ok(found) }
+}
+
+fn tls(url: &Uri, authorities: &[Vec<u8>], insecure: bool) -> Result<rustls::ClientConfig> {
+    // This fails only if a provider is installed already.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let mut config = kube::Config::new(url.clone());
+    let needs_system_roots = authorities.is_empty() && !insecure && url.scheme_str() == Some("https");
+    config.root_cert = (!needs_system_roots).then(|| authorities.to_vec());
+    config.accept_invalid_certs = insecure;
+    config.rustls_client_config().map_err(|error| bad("certificate authority", error))
+}
+
+/// The proxy that was given, else the environment's. As in kubectl, the environment's is not used for loopback.
+fn proxy(url: &Uri, given: Option<&str>) -> Result<Option<Intercept>> {
+    if let Some(given) = given {
+        let found = Matcher::builder().all(given).build().intercept(url);
+        return found.map(Some).ok_or_else(|| bad("proxy URL", "it must start with http://, https:// or socks5://"));
+    }
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+    Ok(if is_loopback { None } else { Matcher::from_env().intercept(url) })
+}
+
+fn impersonation(user: &AuthInfo) -> Result<HeaderMap> {
+    let mut pairs: Vec<(String, &str)> = Vec::new();
+    pairs.extend(filled(&user.impersonate).map(|name| ("impersonate-user".to_owned(), name)));
+    pairs.extend(filled(&user.impersonate_uid).map(|uid| ("impersonate-uid".to_owned(), uid)));
+    pairs
+        .extend(user.impersonate_groups.iter().flatten().map(|group| ("impersonate-group".to_owned(), group.as_str())));
+    for (key, values) in user.impersonate_user_extra.iter().flatten() {
+        let name = format!("impersonate-extra-{}", utf8_percent_encode(key, NON_ALPHANUMERIC));
+        pairs.extend(values.iter().map(|value| (name.clone(), value.as_str())));
+    }
+    let mut headers = HeaderMap::new();
+    for (name, value) in pairs {
+        let name = HeaderName::try_from(name).map_err(|error| bad("impersonation", error))?;
+        let value = HeaderValue::try_from(value).map_err(|_| bad("impersonation", "a name has a control character"))?;
+        headers.append(name, value);
+    }
+    Ok(headers)
+}
+
+fn pem(setting: &'static str, data: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>> {
+    match (data, path) {
+        (Some(data), _) => {
+            BASE64_STANDARD.decode(encoded_pem(setting, data)?).map(Some).map_err(|error| bad(setting, error))
+        }
+        (None, Some(path)) => std::fs::read(path).map(Some).map_err(|error| bad(setting, format!("{path}: {error}"))),
+        (None, None) => Ok(None),
+    }
+}
+
+fn certificate(user: &AuthInfo) -> Result<Option<Arc<CertifiedKey>>> {
+    let chain = pem("client certificate", filled(&user.client_certificate_data), filled(&user.client_certificate))?;
+    let key = pem("client key", exposed(&user.client_key_data), filled(&user.client_key))?;
+    match (chain, key) {
+        (Some(chain), Some(key)) => client_identity(&chain, &key).map(Some),
+        (Some(_), None) => Err(bad("client certificate", "it has no key")),
+        (None, Some(_)) => Err(bad("client key", "it has no certificate")),
+        (None, None) => Ok(None),
+    }
+}
+
+/// A client certificate with its key. The certificate is not parsed, since Kubernetes accepts versions that rustls does not.
+pub(crate) fn client_identity(chain: &[u8], key: &[u8]) -> Result<Arc<CertifiedKey>> {
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(chain).flatten().collect();
+    if chain.is_empty() {
+        return Err(bad("client certificate", "it holds no PEM certificate"));
+    }
+    let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| bad("client key", "it holds no unencrypted PEM key"))?;
+    let key = rustls::crypto::aws_lc_rs::sign::any_supported_type(&key).map_err(|error| bad("client key", error))?;
+    Ok(Arc::new(CertifiedKey::new(chain, key)))
+}
+
+fn login(url: Uri, user: AuthInfo, cluster: ExecAuthCluster) -> Result<Login> {
+    if let Some(path) = filled(&user.token_file) {
+        return Ok(Login::TokenFile(path.into()));
+    }
+    if let Some(token) = exposed(&user.token) {
+        return Ok(Login::Fixed(Some(format!("Bearer {token}").into())));
+    }
+    if let (Some(name), Some(password)) = (filled(&user.username), exposed(&user.password)) {
+        return Ok(Login::Fixed(Some(
+            format!("Basic {}", BASE64_STANDARD.encode(format!("{name}:{password}"))).into(),
+        )));
+    }
+    match (user.exec, user.auth_provider) {
+        (Some(mut exec), _) => {
+            exec.cluster = exec.provide_cluster_info.then_some(cluster);
+            Ok(Login::Exec(Box::new(exec)))
+        }
+        (None, Some(provider)) if provider.name == "oidc" => {
+            let mut config = kube::Config::new(url);
+            config.auth_info.auth_provider = Some(provider);
+            Ok(Login::Oidc(Box::new(config)))
+        }
+        (None, Some(provider)) => {
+            Err(bad("auth-provider", format!("Kubernetes has removed {:?}; use its exec plugin", provider.name)))
+        }
+        (None, None) => Ok(Login::Fixed(None)),
+    }
+}

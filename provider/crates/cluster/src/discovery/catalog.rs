@@ -1,0 +1,109 @@
+//! The kinds that a cluster serves, and where.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
+use std::sync::Arc;
+
+use crate::client::escape;
+use crate::order::is_built_in;
+use crate::reference::{CRD_API_VERSION, CRD_KIND, current_group, split_api_version};
+use crate::{Object, ObjectRef};
+
+/// One kind in one version.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Resource {
+    pub api_version: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+}
+
+impl Resource {
+    /// The CRD that would define this kind, unless it is one of Kubernetes's own.
+    pub fn definition(&self) -> Option<ObjectRef> {
+        let group = split_api_version(&self.api_version).0;
+        (!is_built_in(group))
+            .then(|| ObjectRef::new(CRD_API_VERSION, CRD_KIND, None, &format!("{}.{group}", self.plural)))
+    }
+
+    /// The path of the objects in a namespace, or of all.
+    pub fn collection(&self, namespace: Option<&str>) -> String {
+        let root = if self.api_version.contains('/') { "/apis" } else { "/api" };
+        let mut path = format!("{root}/{}", self.api_version);
+        if let Some(namespace) = namespace.filter(|_| self.namespaced) {
+            let _ = write!(path, "/namespaces/{}", escape(namespace));
+        }
+        path + "/" + &self.plural
+    }
+
+    /// The path of one object, or none if no object can have such a name.
+    pub fn path(&self, object: &ObjectRef) -> Option<String> {
+        let namespace = object.namespace.as_deref();
+        (is_segment(&object.name) && (!self.namespaced || namespace.is_some_and(is_segment)))
+            .then(|| format!("{}/{}", self.collection(namespace), escape(&object.name)))
+    }
+}
+
+/// Whether a name stays one segment of a path after the API server has unescaped it.
+pub(crate) fn is_segment(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
+}
+
+/// Discovery's answer for some groups.
+#[derive(Debug, Default)]
+pub(super) struct Catalog {
+    /// By kind. The versions of a group are in the server's order of preference.
+    kinds: HashMap<String, Vec<Arc<Resource>>>,
+    /// Each `group/version` and `group/version/Kind`.
+    pub api_versions: BTreeSet<String>,
+    /// Each `group/version` that is registered but does not answer.
+    pub broken: BTreeSet<String>,
+}
+
+impl Catalog {
+    pub fn add(&mut self, resource: Resource) {
+        self.mention(&resource.api_version, &resource.kind);
+        self.kinds.entry(resource.kind.clone()).or_default().push(Arc::new(resource));
+    }
+
+    /// Lists a kind among the capabilities only, as for a subresource.
+    pub fn mention(&mut self, api_version: &str, kind: &str) {
+        self.api_versions.insert(format!("{api_version}/{kind}"));
+    }
+
+    /// The kind in every version of its group, the preferred one first.
+    pub fn versions<'a>(&'a self, api_version: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Arc<Resource>> {
+        let group = current_group(split_api_version(api_version).0, kind);
+        let served = self.kinds.get(kind).into_iter().flatten();
+        served.filter(move |resource| current_group(split_api_version(&resource.api_version).0, kind) == group)
+    }
+}
+
+/// What a CRD adds to a cluster.
+#[derive(Clone, Debug)]
+pub(crate) struct Definition {
+    pub group: String,
+    pub kind: String,
+    pub namespaced: bool,
+    /// Each served `group/version`.
+    pub api_versions: Vec<String>,
+}
+
+impl Definition {
+    /// What the object defines, if it is a CRD.
+    pub fn of(object: &Object) -> Option<Self> {
+        let group = object.text("/spec/group").filter(|_| object.reference().is_crd())?;
+        let served = object.items("/spec/versions").iter().filter(|version| version["served"] != false);
+        Some(Self {
+            group: group.to_owned(),
+            kind: object.text("/spec/names/kind")?.to_owned(),
+            namespaced: object.text("/spec/scope") != Some("Cluster"),
+            api_versions: served.filter_map(|version| Some(format!("{group}/{}", version["name"].as_str()?))).collect(),
+        })
+    }
+
+    /// The group and the kind.
+    pub fn key(&self) -> (String, String) {
+        (self.group.clone(), self.kind.clone())
+    }
+}

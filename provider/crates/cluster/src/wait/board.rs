@@ -1,0 +1,90 @@
+//! How each awaited object stands, and the status line made of that.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::WaitTarget;
+use super::readiness::{Verdict, trimmed};
+use crate::error::shorten;
+use crate::{Object, Operation};
+
+pub(super) struct Board<'a> {
+    op: &'a Operation,
+    targets: &'a [WaitTarget],
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    /// The last state seen of each target.
+    pub seen: Vec<Option<Object>>,
+    /// The targets that are not ready, by position.
+    pub unready: BTreeMap<usize, Entry>,
+    line: String,
+}
+
+#[derive(Default)]
+pub(super) struct Entry {
+    /// Empty until the object has been seen.
+    pub reason: String,
+    pub has_failed: bool,
+    /// What is wrong with its pods.
+    note: Option<String>,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(op: &'a Operation, targets: &'a [WaitTarget]) -> Self {
+        let unready = (0..targets.len()).map(|index| (index, Entry::default())).collect();
+        Self { op, targets, state: Mutex::new(State { seen: vec![None; targets.len()], unready, line: String::new() }) }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn observe(&self, index: usize, live: &Object, verdict: &Verdict) {
+        self.state().seen[index] = Some(trimmed(live.clone()));
+        self.judge(index, verdict);
+    }
+
+    pub fn judge(&self, index: usize, verdict: &Verdict) {
+        let mut state = self.state();
+        match verdict {
+            Verdict::Ready => _ = state.unready.remove(&index),
+            Verdict::Waiting(reason) | Verdict::Failed(reason) => {
+                let entry = state.unready.entry(index).or_default();
+                entry.reason.clone_from(reason);
+                entry.has_failed = matches!(verdict, Verdict::Failed(_));
+            }
+        }
+        self.show(&mut state);
+    }
+
+    pub fn annotate(&self, index: usize, note: Option<String>) {
+        let mut state = self.state();
+        if let Some(entry) = state.unready.get_mut(&index) {
+            entry.note = note;
+        }
+        self.show(&mut state);
+    }
+
+    fn show(&self, state: &mut State) {
+        let Some((index, first)) = state.unready.first_key_value().filter(|(_, first)| !first.reason.is_empty()) else {
+            return;
+        };
+        let others = match state.unready.len() - 1 {
+            0 => String::new(),
+            count => format!(" (and {count} more)"),
+        };
+        let reason = shorten(first.note.as_ref().unwrap_or(&first.reason), 200);
+        let line = format!("waiting for {}{others}: {reason}", self.targets[*index].reference);
+        if line != state.line {
+            self.op.status(&line);
+            state.line = line;
+        }
+    }
+
+    pub fn into_state(self) -> State {
+        self.state.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,254 @@
+//! When an object is ready: a pure function of its state.
+
+use serde_json::Value;
+
+use crate::order::is_built_in;
+use crate::{Object, ObjectRef, json};
+
+/// How an object stands. The text says why, for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Ready,
+    Waiting(String),
+    /// It will not get ready by itself.
+    Failed(String),
+}
+
+use Verdict::{Failed, Ready, Waiting};
+
+/// What the object itself does not say.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Expectations {
+    /// A Job need not complete.
+    pub ignore_jobs: bool,
+    /// Its CRD shows the condition `Ready` in a column, so a controller will set it.
+    pub ready_condition: bool,
+    /// A claim's class binds it only once a pod uses it.
+    pub binds_on_use: bool,
+}
+
+const ACTIVE_KINDS: [&str; 13] = [
+    "APIService",
+    "DaemonSet",
+    "Deployment",
+    "Ingress",
+    "Job",
+    "Namespace",
+    "PersistentVolumeClaim",
+    "Pod",
+    "PodDisruptionBudget",
+    "ReplicaSet",
+    "ReplicationController",
+    "Service",
+    "StatefulSet",
+];
+/// Built-in kinds that are ready at once, but whose status is of interest.
+const KINDS_WITH_STATUS: [&str; 4] = ["CronJob", "HorizontalPodAutoscaler", "PersistentVolume", "ResourceQuota"];
+
+/// Whether an object is ready as soon as it is applied, and nothing but its metadata is worth keeping.
+pub(crate) fn is_passive(object: &ObjectRef) -> bool {
+    is_built_in(object.group()) && !ACTIVE_KINDS.iter().chain(&KINDS_WITH_STATUS).any(|kind| *kind == object.kind)
+}
+
+/// A live object without what no caller needs, and without a Secret's data.
+pub(crate) fn trimmed(mut live: Object) -> Object {
+    live.metadata_mut().remove("managedFields");
+    if is_passive(&live.reference()) { live.summary() } else { live }
+}
+
+pub(super) fn readiness(object: &Object, expected: Expectations) -> Verdict {
+    let reference = object.reference();
+    let kind = if is_built_in(reference.group()) { object.kind() } else { "" };
+    if kind == "Job" {
+        return if expected.ignore_jobs { Ready } else { job(object) };
+    }
+    if object.is_terminating() {
+        return Waiting("it is being deleted".to_owned());
+    }
+    if is_behind(object, &object.value()["status"]) {
+        return unobserved();
+    }
+    match kind {
+        "" => custom(object, expected),
+        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "ReplicationController" => workload(object),
+        "Pod" => pod(object),
+        "PersistentVolumeClaim" => claim(object, expected),
+        "Service"
+            if object.text("/spec/type") != Some("LoadBalancer") || !object.items("/spec/externalIPs").is_empty() =>
+        {
+            Ready
+        }
+        "Service" | "Ingress" => require(!object.items("/status/loadBalancer/ingress").is_empty(), || {
+            "it has no load balancer address yet".to_owned()
+        }),
+        "APIService" => condition_holds(object, "Available"),
+        _ => Ready,
+    }
+}
+
+/// When a hook is done.
+pub(super) fn completion(object: &Object) -> Verdict {
+    let reference = object.reference();
+    match object.text("/status/phase") {
+        _ if reference.is("batch", "Job") => job(object),
+        _ if !reference.is("", "Pod") => Ready,
+        Some("Succeeded") => Ready,
+        Some("Failed") => pod(object),
+        phase => Waiting(format!("it is {}", phase.unwrap_or("Pending"))),
+    }
+}
+
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Verdict {
+    if holds { Ready } else { Waiting(otherwise()) }
+}
+
+fn unobserved() -> Verdict {
+    Waiting("its controller has not seen the latest change".to_owned())
+}
+
+/// Whether a status or a condition describes an earlier generation. Some controllers write a string, or a hash.
+pub(super) fn is_behind(object: &Object, status: &Value) -> bool {
+    let observed = &status["observedGeneration"];
+    let observed = observed.as_i64().or_else(|| observed.as_str()?.parse().ok());
+    observed.zip(object.generation()).is_some_and(|(observed, generation)| observed < generation)
+}
+
+/// A condition's reason and message.
+pub(super) fn explain(condition: &Value) -> String {
+    let parts: Vec<&str> = ["reason", "message"]
+        .iter()
+        .filter_map(|field| condition[field].as_str())
+        .filter(|text| !text.is_empty())
+        .collect();
+    if parts.is_empty() { "no reason given".to_owned() } else { parts.join(": ") }
+}
+
+/// Whether a condition has this status. Some controllers write a boolean.
+pub(super) fn has_status(condition: &Value, status: &str) -> bool {
+    json::plain(&condition["status"]).eq_ignore_ascii_case(status)
+}
+
+pub(super) fn true_condition<'a>(object: &'a Object, kind: &str) -> Option<&'a Value> {
+    object.condition(kind).filter(|condition| has_status(condition, "True"))
+}
+
+fn condition_holds(object: &Object, kind: &str) -> Verdict {
+    match object.condition(kind) {
+        None => Waiting(format!("it has no condition {kind} yet")),
+        Some(condition) if is_behind(object, condition) => unobserved(),
+        Some(condition) => require(has_status(condition, "True"), || {
+            format!("{kind} is {} ({})", json::plain(&condition["status"]), explain(condition))
+        }),
+    }
+}
+
+fn custom(object: &Object, expected: Expectations) -> Verdict {
+    if let Some(stalled) = true_condition(object, "Stalled") {
+        return if is_behind(object, stalled) {
+            unobserved()
+        } else {
+            Failed(format!("it is stalled ({})", explain(stalled)))
+        };
+    }
+    if let Some(reconciling) = true_condition(object, "Reconciling") {
+        return Waiting(format!("it is reconciling ({})", explain(reconciling)));
+    }
+    if expected.ready_condition || object.condition("Ready").is_some() {
+        condition_holds(object, "Ready")
+    } else {
+        Ready
+    }
+}
+
+fn job(object: &Object) -> Verdict {
+    if let Some(failure) = true_condition(object, "Failed").or_else(|| true_condition(object, "FailureTarget")) {
+        return Failed(format!("it failed ({})", explain(failure)));
+    }
+    let is_done = true_condition(object, "Complete").is_some() || object.value()["spec"]["suspend"] == true;
+    require(is_done, || "it has not completed".to_owned())
+}
+
+fn pod(object: &Object) -> Verdict {
+    match object.text("/status/phase") {
+        Some("Succeeded") => Ready,
+        Some("Failed") => Failed(format!("it failed ({})", explain(&object.value()["status"]))),
+        phase => require(true_condition(object, "Ready").is_some(), || {
+            format!("it is {} and not ready", phase.unwrap_or("Pending"))
+        }),
+    }
+}
+
+fn claim(object: &Object, expected: Expectations) -> Verdict {
+    let is_unused = expected.binds_on_use && object.annotation("volume.kubernetes.io/selected-node").is_none();
+    match object.text("/status/phase") {
+        Some("Lost") => Failed("its volume is lost".to_owned()),
+        phase => require(phase == Some("Bound") || is_unused, || "it is not bound to a volume".to_owned()),
+    }
+}
+
+fn workload(object: &Object) -> Verdict {
+    let (spec, status) = (&object.value()["spec"], &object.value()["status"]);
+    if spec["paused"] == true {
+        return Ready;
+    }
+    if status["observedGeneration"].is_null() {
+        return unobserved();
+    }
+    let progress =
+        object.condition("Progressing").filter(|condition| condition["reason"] == "ProgressDeadlineExceeded");
+    let count = |field: &str| status[field].as_i64().unwrap_or(0);
+    let wanted = spec["replicas"].as_i64().unwrap_or(1);
+    let rolls = spec["updateStrategy"]["type"] != "OnDelete";
+    let counts = match object.kind() {
+        "Deployment" => Counts {
+            wanted,
+            to_update: wanted,
+            updated: count("updatedReplicas"),
+            ready: count("availableReplicas"),
+            total: count("replicas"),
+        },
+        "StatefulSet" => {
+            let held_back = spec["updateStrategy"]["rollingUpdate"]["partition"].as_i64().unwrap_or(0);
+            let to_update = if rolls { wanted - held_back } else { 0 };
+            let ready = status["availableReplicas"].as_i64().unwrap_or(count("readyReplicas"));
+            Counts { wanted, to_update, updated: count("updatedReplicas"), ready, total: count("replicas") }
+        }
+        "DaemonSet" => {
+            let wanted = count("desiredNumberScheduled");
+            Counts {
+                wanted,
+                to_update: if rolls { wanted } else { 0 },
+                updated: count("updatedNumberScheduled"),
+                ready: count("numberAvailable"),
+                total: wanted,
+            }
+        }
+        _ => Counts { wanted, to_update: 0, updated: 0, ready: count("availableReplicas"), total: count("replicas") },
+    };
+    match (counts.shortfall(), progress) {
+        (None, _) => Ready,
+        (Some(shortfall), Some(progress)) => Failed(format!("{shortfall} ({})", explain(progress))),
+        (Some(shortfall), None) => Waiting(shortfall),
+    }
+}
+
+struct Counts {
+    wanted: i64,
+    to_update: i64,
+    updated: i64,
+    ready: i64,
+    total: i64,
+}
+
+impl Counts {
+    fn shortfall(&self) -> Option<String> {
+        let Self { wanted, to_update, updated, ready, total } = *self;
+        if updated < to_update {
+            Some(format!("{updated} of {to_update} pods are up to date"))
+        } else if ready < wanted {
+            Some(format!("{ready} of {wanted} pods are ready"))
+        } else {
+            (total > wanted).then(|| format!("the rollout is not done: {} old pods remain", total - wanted))
+        }
+    }
+}
