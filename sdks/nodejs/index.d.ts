@@ -170,6 +170,8 @@ export declare class Release extends pulumi.CustomResource {
     readonly description: pulumi.Output<string | undefined>;
     /** With no `version`, count pre-releases too. */
     readonly devel: pulumi.Output<boolean | undefined>;
+    /** What the last refresh found changed by someone else. The next update repairs it. */
+    readonly drift: pulumi.Output<string[]>;
     /** Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120. */
     readonly failureGrace: pulumi.Output<number | undefined>;
     /** Fields whose live value is not drift, and is not reset by an update. */

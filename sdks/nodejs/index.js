@@ -401,6 +401,7 @@ const sdk = new runtime.Sdk({
                 { name: "dependencyUpdate" },
                 { name: "description" },
                 { name: "devel" },
+                { name: "drift" },
                 { name: "failureGrace" },
                 { name: "ignoreDrift" },
                 { name: "ingresses" },

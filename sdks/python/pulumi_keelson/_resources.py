@@ -245,7 +245,7 @@ class Release(pulumi.CustomResource):
     _table = _runtime.ResourceTable(
         token="keelson:index:Release",
         args=_inputs.ReleaseArgs,
-        outputs=["adopt", "adopt_from_pulumi_kubernetes", "atomic", "chart", "cleanup_on_fail", "crd_policy", "create_namespace", "delete_crds_with_instances", "dependency_update", "description", "devel", "failure_grace", "ignore_drift", "ingresses", "keyring", "labels", "max_history", "name", "namespace", "notes", "patches", "plain_http", "post_hooks_before_wait", "post_renderer", "recreate_on_immutable_change", "repository_opts", "resource_names", "services", "set", "skip_await", "skip_crds", "skip_hooks", "status", "timeout", "value_yaml_files", "values", "verify", "version", "wait_for", "wait_for_jobs"],
+        outputs=["adopt", "adopt_from_pulumi_kubernetes", "atomic", "chart", "cleanup_on_fail", "crd_policy", "create_namespace", "delete_crds_with_instances", "dependency_update", "description", "devel", "drift", "failure_grace", "ignore_drift", "ingresses", "keyring", "labels", "max_history", "name", "namespace", "notes", "patches", "plain_http", "post_hooks_before_wait", "post_renderer", "recreate_on_immutable_change", "repository_opts", "resource_names", "services", "set", "skip_await", "skip_crds", "skip_hooks", "status", "timeout", "value_yaml_files", "values", "verify", "version", "wait_for", "wait_for_jobs"],
         secret_outputs=[],
         replacing_outputs=[],
         aliases=["kubernetes:helm.sh/v3:Release"],
@@ -417,6 +417,12 @@ class Release(pulumi.CustomResource):
     def devel(self) -> pulumi.Output[Optional[bool]]:
         """With no `version`, count pre-releases too."""
         return _runtime.output(self, "devel")
+
+    @property
+    @pulumi.getter(name="drift")
+    def drift(self) -> pulumi.Output[Sequence[str]]:
+        """What the last refresh found changed by someone else. The next update repairs it."""
+        return _runtime.output(self, "drift")
 
     @property
     @pulumi.getter(name="failureGrace")
