@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use keelson_chart::{HookEvent, KubeVersion, RenderOptions, Rendered};
 use keelson_cluster::Object;
-use keelson_pulumi_plugin::{Map, Marks, Value};
+use keelson_pulumi_plugin::{Map, Marks, Path, Value};
 use keelson_schema::TemplateArgs;
 
 use crate::call::Call;
@@ -43,7 +43,8 @@ fn result(output: &Output, args: &TemplateArgs, has_secrets: bool) -> Result<Map
         if traced.hook.is_none_or(|index| is_shown(&rendered.manifests.hooks[index], args)) {
             is_secret |= !traced.taint.secret.is_empty();
             let mut object = Value::from(traced.object.into_value());
-            Marks { secret: traced.taint.secret, unknown: Vec::new() }.apply(&mut object);
+            let secret = if output.untraceable().secret { vec![Path::root()] } else { traced.taint.secret };
+            Marks { secret, unknown: Vec::new() }.apply(&mut object);
             objects.push(object);
         }
     }
