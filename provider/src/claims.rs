@@ -13,6 +13,11 @@ use keelson_release::ReleaseId;
 pub enum Claim {
     Release(ReleaseId),
     Object(ObjectId),
+    /// A Chart of this chart as this `namespace/name`. While one is in the program, no delete hook of it runs.
+    Chart {
+        chart: String,
+        release: String,
+    },
 }
 
 /// Two resources of one run want the same thing.
@@ -54,6 +59,7 @@ impl fmt::Display for Claim {
         match self {
             Self::Release(release) => write!(f, "release {release}"),
             Self::Object(object) => object.fmt(f),
+            Self::Chart { chart, release } => write!(f, "chart {chart} as {release}"),
         }
     }
 }

@@ -7,6 +7,7 @@ use keelson_schema::ProviderConfig;
 
 use crate::claims::Claims;
 use crate::connection::Link;
+use crate::redact::Redactor;
 use crate::resources::release::PeerReleases;
 use crate::{inputs, source};
 
@@ -17,6 +18,8 @@ pub struct Context {
     pub sources: Sources,
     pub claims: Claims,
     pub peer_releases: PeerReleases,
+    /// The secrets that components were given, for the messages of their children.
+    pub component_secrets: Redactor,
 }
 
 impl Context {
@@ -29,6 +32,7 @@ impl Context {
             sources: Sources::new(source::settings(&config)),
             claims: Claims::default(),
             peer_releases: PeerReleases::default(),
+            component_secrets: Redactor::default(),
             config,
         })
     }

@@ -44,6 +44,12 @@ impl Redactor {
         known.extend(forms.chain(encoded).filter(|form| form.len() >= SHORTEST));
     }
 
+    /// Hides from now on all that `other` hides.
+    pub fn absorb(&self, other: &Self) {
+        let mut theirs = other.0.read().unwrap_or_else(PoisonError::into_inner).clone();
+        self.0.write().unwrap_or_else(PoisonError::into_inner).append(&mut theirs);
+    }
+
     pub fn redact(&self, message: &str) -> String {
         let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let mut hidden: Vec<_> = known.iter().flat_map(|secret| occurrences(message, secret)).collect();

@@ -2,8 +2,8 @@
 
 mod chart_flags;
 mod serve;
-mod values;
 mod template;
+mod values;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};

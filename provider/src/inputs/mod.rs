@@ -59,6 +59,11 @@ pub fn decode<T: JsonSchema + DeserializeOwned + 'static>(properties: &Map) -> R
     decode_with(properties, Conformer::strict(retired::RESOURCE_INPUTS))
 }
 
+/// Whether `T` has a top-level input of this name.
+pub fn has_input<T: JsonSchema + 'static>(name: &str) -> bool {
+    matches!(&*shape::of::<T>(), shape::Shape::Record(fields) if fields.contains_key(name))
+}
+
 /// Reads what a Check or an earlier run stored, and passes over any key that `T` lacks.
 pub fn decode_stored<T: JsonSchema + DeserializeOwned + 'static>(properties: &Map) -> Result<Decoded<T>, Invalid> {
     decode_with(properties, Conformer::lenient())

@@ -1,6 +1,7 @@
 //! The resources, and the choice among them by type token.
 
 mod addresses;
+mod component;
 mod diff;
 pub mod release;
 mod stored;
@@ -10,9 +11,9 @@ use keelson_pulumi_plugin::{
     CheckRequest, CheckResponse, ConstructRequest, ConstructResponse, CreateRequest, CreateResponse, DeleteRequest,
     DiffRequest, DiffResponse, ReadRequest, ReadResponse, UpdateRequest, UpdateResponse,
 };
-
 use keelson_schema::token;
 
+use self::component::children;
 use crate::call::Call;
 
 /// A custom resource. To fail and stay in state, return [`keelson_pulumi_plugin::Error::partial`] as the error.
@@ -32,6 +33,14 @@ macro_rules! route {
         pub async fn $method(call: &Call, request: $request) -> Result<$response> {
             match request.urn.type_token() {
                 token::RELEASE => Box::pin(<release::Release as Resource>::$method(call, request)).await,
+                token::OBJECT => Box::pin(<children::object::ObjectChild as Resource>::$method(call, request)).await,
+                token::CRD => Box::pin(<children::crd::Crd as Resource>::$method(call, request)).await,
+                token::CRD_SET => Box::pin(<children::crd_set::CrdSet as Resource>::$method(call, request)).await,
+                token::STATE => Box::pin(<children::state::State as Resource>::$method(call, request)).await,
+                token::BEGIN => Box::pin(<children::begin::Begin as Resource>::$method(call, request)).await,
+                token::END => Box::pin(<children::end::End as Resource>::$method(call, request)).await,
+                token::KEPT_VALUES => Box::pin(<children::kept_values::KeptValues as Resource>::$method(call, request)).await,
+                token::IGNORED_INPUTS => Box::pin(<children::ignored_inputs::IgnoredInputs as Resource>::$method(call, request)).await,
                 other => Err(unknown_type(other)),
             }
         }
@@ -47,8 +56,12 @@ route! {
     delete: DeleteRequest => (),
 }
 
-pub async fn construct(_call: &Call, _request: ConstructRequest) -> Result<ConstructResponse> {
-    Err(unknown_type(""))
+pub async fn construct(call: &Call, request: ConstructRequest) -> Result<ConstructResponse> {
+    match request.type_token.as_str() {
+        token::CHART => Box::pin(component::construct_chart(call, request)).await,
+        token::MANIFEST => Box::pin(component::construct_manifest(call, request)).await,
+        other => Err(unknown_type(other)),
+    }
 }
 
 fn unknown_type(token: &str) -> anyhow::Error {

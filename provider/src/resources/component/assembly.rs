@@ -1,0 +1,234 @@
+//! Registers a component's children in order: CRDs, *begin*, the objects stage by stage, and *end*.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
+use keelson_chart::HookEvent;
+use keelson_cluster::{ObjectRef, Reporter, Stage};
+use keelson_pulumi_plugin::{Map, Path, Registered, Urn, Value};
+use keelson_release::Hook;
+use keelson_schema::token;
+
+use super::body::Member;
+use super::children::begin::{self, Roster};
+use super::children::crd_set;
+use super::children::end::{self, Entry, Progress};
+use super::children::hooks::{self, Hooks};
+use super::crds::Crds;
+use super::details;
+use super::family::Family;
+use super::names::{ChildName, Listed};
+use super::settings::Settings;
+use super::{live, ownership};
+use crate::call::Call;
+use crate::resources::stored;
+
+/// Registrations that wait at the engine at one time. Its own `--parallel` bounds the steps that run.
+const REGISTRATIONS_AT_ONCE: usize = 64;
+/// The state lists every dependency. Two stages with more than this many between them meet at a barrier.
+const MAX_DIRECT_DEPENDENCIES: usize = 256;
+
+const BEGIN_EVENTS: [HookEvent; 3] = [HookEvent::PreInstall, HookEvent::PreUpgrade, HookEvent::PostDelete];
+const END_EVENTS: [HookEvent; 3] = [HookEvent::PostInstall, HookEvent::PostUpgrade, HookEvent::PreDelete];
+
+/// What a Chart has and a Manifest lacks.
+#[derive(Default)]
+pub struct Installation {
+    /// `namespace/name`, which may be unknown.
+    pub release: Value,
+    pub chart: String,
+    pub revision: u32,
+    /// Each with whether it holds a secret.
+    pub hooks: Vec<(Hook, bool)>,
+    pub hooks_before_wait: bool,
+    pub create_only_crds: bool,
+}
+
+/// All that a component is to have.
+pub struct Assembly<'a> {
+    pub family: &'a Family,
+    pub call: &'a Call,
+    pub settings: Settings,
+    pub namespace: String,
+    pub installation: Installation,
+    /// False in a preview with unknown inputs, which cannot tell that an object is gone.
+    pub is_complete: bool,
+}
+
+/// What the children came to.
+pub struct Assembled {
+    pub live: Map,
+    pub end: Option<Urn>,
+}
+
+impl Assembly<'_> {
+    /// `members` are resolved. `crds` holds those of `crds/`.
+    pub async fn register(&self, crds: Crds, members: Vec<Member>, after: Vec<Urn>) -> Result<Assembled> {
+        self.call.context.component_secrets.absorb(self.call.redactor());
+        let (templated, members) = members.into_iter().partition(|member| member.object.reference().is_crd());
+        let crds = tokio::task::spawn_blocking(|| crds.with_templated(templated)).await??;
+        let stamp = ownership::stamp(self.call, &self.family.urn);
+        let stages = Stages::of(members);
+        let roster = Roster {
+            objects: stages.references().map(Listed).collect(),
+            crds: crds.summaries.iter().map(|summary| Listed(summary.reference.clone())).collect(),
+            barriers: stages.barriers(),
+        };
+        let (mut entries, after) =
+            crds.register(self.family, &self.settings, self.crd_details(), &stamp, after).await?;
+
+        let details =
+            begin::Details { hooks: self.hooks(BEGIN_EVENTS), roster, component: self.family.urn.name().to_owned() };
+        let begin = self.family.single(token::BEGIN, self.inputs(&details, BEGIN_EVENTS), &after).await?;
+        let opened: begin::Outputs =
+            begin.as_ref().map_or(Ok(Default::default()), |begin| stored::from_map(&begin.outputs))?;
+        let mut after = begin.map_or(after, |begin| vec![begin.urn]);
+        let mut all = after.clone();
+
+        for (barrier, members) in stages.0 {
+            if let Some(key) = barrier {
+                after = vec![self.family.barrier(&key, &after).await?];
+            }
+            let (urns, stage_entries) = self.register_stage(members, &after).await?;
+            entries.extend(stage_entries);
+            if !urns.is_empty() {
+                all.extend(urns.iter().cloned());
+                after = urns;
+            }
+        }
+        if let Some(earlier) = opened.earlier.filter(|_| !self.is_complete) {
+            self.register_the_rest_unchanged(earlier, &details.roster).await?;
+        }
+        self.register_end(entries, opened.took_over_at, &all).await
+    }
+
+    async fn register_stage(&self, members: Vec<Member>, after: &[Urn]) -> Result<(Vec<Urn>, Vec<Entry>)> {
+        let registrations: Vec<_> = members.into_iter().map(|member| self.register_object(member, after)).collect();
+        // Every child of the stage gets its turn before the first failure is reported.
+        let children: Vec<_> = stream::iter(registrations).buffered(REGISTRATIONS_AT_ONCE).collect().await;
+        let (mut urns, mut entries) = (Vec::new(), Vec::new());
+        for child in children {
+            if let Some((urn, entry)) = child? {
+                urns.push(urn);
+                entries.extend(entry);
+            }
+        }
+        Ok((urns, entries))
+    }
+
+    async fn register_object(&self, member: Member, after: &[Urn]) -> Result<Option<(Urn, Option<Entry>)>> {
+        let (object, secret) = (member.object.reference(), live::secret_parts(&member));
+        let mut inputs = member.into_inputs();
+        self.settings.for_object(&object).add_to(&mut inputs);
+        let Some(child) = self.family.member(&ChildName::of(&object), &object, inputs, after).await? else {
+            return Ok(None);
+        };
+        Ok(Some((child.urn, Entry::new(stored::from_map(&child.outputs)?, secret))))
+    }
+
+    async fn register_the_rest_unchanged(&self, earlier: Roster, now: &Roster) -> Result<()> {
+        let name = |type_token, listed: &Listed| ChildName { type_token, ..ChildName::of(&listed.0) };
+        let children = |roster: &Roster| -> Vec<(ChildName, Option<ObjectRef>)> {
+            let objects = roster.objects.iter().map(|listed| (name(token::OBJECT, listed), Some(listed.0.clone())));
+            let crds = roster.crds.iter().map(|listed| (name(token::CRD, listed), Some(listed.0.clone())));
+            let set = (!roster.crds.is_empty()).then(|| (ChildName::single(token::CRD_SET), None));
+            objects.chain(crds).chain(set).collect()
+        };
+        let registered: HashSet<_> = children(now).into_iter().map(|(name, _)| name).collect();
+        let rest: Vec<_> = children(&earlier).into_iter().filter(|(name, _)| !registered.contains(name)).collect();
+        let registrations: Vec<_> =
+            rest.iter().map(|(name, object)| self.family.unchanged(name, object.as_ref())).collect();
+        stream::iter(registrations).buffer_unordered(REGISTRATIONS_AT_ONCE).try_collect::<Vec<_>>().await?;
+        let barriers = earlier.barriers.iter().filter(|key| !now.barriers.contains(key));
+        try_join_all(barriers.map(|key| self.family.barrier(key, &[]))).await?;
+        if !rest.is_empty() {
+            self.call.notice(&format!(
+                "{} children are shown as they are: whether they change depends on unknown inputs",
+                rest.len()
+            ));
+        }
+        Ok(())
+    }
+
+    async fn register_end(&self, objects: Vec<Entry>, took_over_at: Option<u32>, after: &[Urn]) -> Result<Assembled> {
+        let hooks_before_wait = self.installation.hooks_before_wait;
+        let details = end::Details { hooks: self.hooks(END_EVENTS), hooks_before_wait, took_over_at, objects };
+        let end = self.family.single(token::END, self.inputs(&details, END_EVENTS), after).await?;
+        let (mut outputs, end) =
+            end.map_or_else(Default::default, |Registered { outputs, urn, .. }| (outputs, Some(urn)));
+
+        let awaited = stored::from_map::<Progress>(&outputs)?.awaited;
+        if awaited != Some(details.digest()) && !details.objects.is_empty() && self.is_complete {
+            let end = ChildName::single(token::END).under(self.family.urn.name());
+            self.call.warning(&format!(
+                "the objects are not awaited, and their hooks do not run, because {end} is not among the targets"
+            ));
+        }
+        let missing = if self.family.preview { Value::Unknown } else { Map::new().into() };
+        outputs.retain(|_, _| self.is_complete);
+        let live = live::KEYS.map(|key| (key.to_owned(), outputs.remove(key).unwrap_or_else(|| missing.clone())));
+        Ok(Assembled { live: live.into(), end })
+    }
+
+    fn crd_details(&self) -> crd_set::Details {
+        crd_set::Details {
+            owner: format!("Chart {}", self.installation.release.as_str().unwrap_or_default()),
+            namespace: self.namespace.clone(),
+            create_only: self.installation.create_only_crds,
+            ..crd_set::Details::default()
+        }
+    }
+
+    fn hooks_at(&self, events: [HookEvent; 3]) -> impl Iterator<Item = &(Hook, bool)> {
+        self.installation.hooks.iter().filter(move |(hook, _)| events.iter().any(|event| hook.runs_at(*event)))
+    }
+
+    fn hooks(&self, events: [HookEvent; 3]) -> Hooks {
+        let hooks = self.hooks_at(events).map(|(hook, _)| hook.clone()).collect();
+        Hooks { chart: self.installation.chart.clone(), namespace: self.namespace.clone(), hooks }
+    }
+
+    /// The inputs of *begin* or *end*.
+    fn inputs(&self, details: &impl serde::Serialize, events: [HookEvent; 3]) -> Map {
+        let mut details = Value::from(stored::to_map(details));
+        for (index, _) in self.hooks_at(events).enumerate().filter(|(_, (_, is_secret))| *is_secret) {
+            details.at_mut(&Path::of(["hooks"]).index(index).key("manifest")).map(Value::make_secret);
+        }
+        let revision = if self.is_complete { f64::from(self.installation.revision).into() } else { Value::Unknown };
+        let mut inputs = Map::from([(details::REGISTERED.to_owned(), details), (hooks::REVISION.to_owned(), revision)]);
+        if !self.installation.release.is_null() {
+            inputs.insert(hooks::RELEASE.to_owned(), self.installation.release.clone());
+        }
+        self.settings.add_to(&mut inputs);
+        inputs
+    }
+}
+
+/// The objects in the order of their stages, each stage with the key of the barrier before it, if it has one.
+struct Stages(Vec<(Option<String>, Vec<Member>)>);
+
+impl Stages {
+    fn of(members: Vec<Member>) -> Self {
+        let mut by_stage: BTreeMap<Stage, Vec<Member>> = BTreeMap::new();
+        for member in members {
+            by_stage.entry(Stage::of(&member.object.reference())).or_default().push(member);
+        }
+        let mut before = 0;
+        let stages = by_stage.into_iter().map(|(stage, members)| {
+            let is_dense = before > 1 && members.len() > 1 && before * members.len() > MAX_DIRECT_DEPENDENCIES;
+            before = members.len();
+            (is_dense.then(|| format!("before-{stage:?}").to_lowercase()), members)
+        });
+        Self(stages.collect())
+    }
+
+    fn references(&self) -> impl Iterator<Item = ObjectRef> {
+        self.0.iter().flat_map(|(_, members)| members).map(|member| member.object.reference())
+    }
+
+    fn barriers(&self) -> Vec<String> {
+        self.0.iter().filter_map(|(barrier, _)| barrier.clone()).collect()
+    }
+}

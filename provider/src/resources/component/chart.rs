@@ -1,0 +1,281 @@
+//! The Chart component: a rendered chart as children.
+
+use anyhow::{Result, ensure};
+use jiff::{SignedDuration, Timestamp};
+use keelson_chart::{HookEvent, RenderOptions};
+use keelson_cluster::{Cluster, Operation, Stage};
+use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Map, Marks, Path, Urn, Value};
+use keelson_release::Hook;
+use keelson_schema::{ChartInputs, ChartStatus, CrdPolicy, token};
+
+use super::assembly::{Assembly, Installation};
+use super::body::Member;
+use super::children::kept_values::{self, Generated, Kept};
+use super::children::state::{self, Memory};
+use super::crds::Crds;
+use super::family::Family;
+use super::members::Resolver;
+use super::names::ChildName;
+use super::settings::Settings;
+use super::{Opened, details, peer};
+use crate::call::Call;
+use crate::inputs::Decoded;
+use crate::options;
+use crate::redact::Redactor;
+use crate::rendering::{self, Chance, Output, Recipe, Setting, Traced};
+use crate::resources::stored;
+
+/// How long before a generated certificate expires the warnings begin, unless a third of its life is shorter.
+const CERTIFICATE_NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+pub async fn construct(call: &Call, request: ConstructRequest) -> Result<ConstructResponse> {
+    let Opened { call, family, inputs, properties } = Opened::<ChartInputs>::new(call, request, peer::OF_CHART).await?;
+    let install = &inputs.value.install;
+    ensure!(!inputs.is_secret("name"), "`name` cannot be secret: it is in plain text in the URNs of the children");
+    let op = call.operation(options::timeout(&install.wait, None));
+    let chart = Construction {
+        settings: Settings::new(&install.apply, &install.wait, inputs.value.moving.allow_restart_on_move)?,
+        namespace: super::namespace(&call, install.namespace.as_deref(), inputs.is_secret("namespace"))?,
+        recipe: Recipe::prepare(&call, &op, &install.source, &properties).await?,
+        cluster: call.cluster(&op).await?,
+        call: &call,
+        op: &op,
+        family: &family,
+        inputs: &inputs,
+    };
+    let (outputs, last) = chart.register_children().await?;
+    family.finish(outputs, last).await
+}
+
+struct Construction<'a> {
+    call: &'a Call,
+    op: &'a Operation,
+    family: &'a Family,
+    inputs: &'a Decoded<ChartInputs>,
+    cluster: Cluster,
+    settings: Settings,
+    namespace: String,
+    recipe: Option<Recipe>,
+}
+
+/// What a render gave. The default is that of a preview in which too much is unknown to render.
+#[derive(Default)]
+struct Contents {
+    crds: Crds,
+    members: Vec<Member>,
+    hooks: Vec<(Hook, Member)>,
+    notes: Option<Value>,
+}
+
+impl Construction<'_> {
+    /// Returns the component's outputs, and the child that they come from.
+    async fn register_children(&self) -> Result<(Map, Option<Urn>)> {
+        let Some(state) = self.family.single(token::STATE, self.state_inputs(), &self.family.dependencies).await?
+        else {
+            return Ok((Map::new(), None));
+        };
+        let memory: Memory = stored::from_map(&state.outputs)?;
+        let mut contents = self.render(&memory).await?;
+        let is_complete = contents.notes.is_some() && !self.has_unknown_shape();
+        let after = vec![state.urn];
+        self.keep_live_values(&mut contents, is_complete, &after).await?;
+
+        let Contents { crds, members, hooks, notes } = contents;
+        let assembly = Assembly {
+            call: self.call,
+            family: self.family,
+            settings: self.settings.clone(),
+            namespace: self.namespace.clone(),
+            installation: self.installation(&memory, hooks),
+            is_complete,
+        };
+        let assembled = assembly.register(crds, members, after).await?;
+        let mut outputs = assembled.live;
+        outputs.insert("notes".to_owned(), notes.unwrap_or(Value::Unknown));
+        outputs.insert("status".to_owned(), self.status(memory).filter(|_| is_complete).unwrap_or(Value::Unknown));
+        Ok((outputs, assembled.end))
+    }
+
+    /// Whether an input that decides what the children are is unknown.
+    fn has_unknown_shape(&self) -> bool {
+        self.recipe.as_ref().is_none_or(Recipe::has_unknowns) || self.has_unknown_setting()
+    }
+
+    fn has_unknown_setting(&self) -> bool {
+        ["name", "namespace", "rotation", "skipCrds"].iter().any(|input| self.inputs.is_unknown(input))
+    }
+
+    fn state_inputs(&self) -> Map {
+        let ChartInputs { install, rotation, .. } = &self.inputs.value;
+        let mut inputs = stored::to_map(&state::Inputs {
+            name: install.name.clone().filter(|name| !name.is_empty()),
+            default_name: Some(self.family.urn.name().to_owned()),
+            namespace: Some(self.namespace.clone()),
+            create_namespace: install.create_namespace,
+            rotation: rotation.clone(),
+        });
+        inputs.get_mut("rotation").filter(|_| self.inputs.is_secret("rotation")).map(Value::make_secret);
+        let digest = self.recipe.as_ref().filter(|recipe| !recipe.has_unknowns()).map_or(Value::Unknown, |recipe| {
+            let digest = stored::digest([recipe.chart().digest(), &recipe.values_digest()]);
+            stored::secret_if(recipe.has_secrets(), digest)
+        });
+        inputs.insert(state::DIGEST.to_owned(), digest);
+        let unknown = ["name", "namespace", "rotation"].into_iter().filter(|input| self.inputs.is_unknown(input));
+        inputs.extend(unknown.map(|input| (input.to_owned(), Value::Unknown)));
+        self.settings.only_timeout().add_to(&mut inputs);
+        inputs
+    }
+
+    async fn render(&self, memory: &Memory) -> Result<Contents> {
+        let (Some(recipe), Some(name), false) = (&self.recipe, &memory.name, self.has_unknown_setting()) else {
+            return Ok(self.unrendered());
+        };
+        let files = if self.inputs.value.install.skip_crds { Vec::new() } else { recipe.crds()? };
+        let cluster = self.cluster.clone();
+        let mut crds = tokio::task::spawn_blocking(move || Crds::from_directory(&files, &cluster)).await??;
+
+        let options = RenderOptions {
+            revision: memory.revision,
+            is_upgrade: memory.revision > 1,
+            capabilities: rendering::capabilities(&self.cluster, self.op).await?,
+            ..RenderOptions::new(name, &self.namespace)
+        };
+        let chance = Chance { seed: memory.seed()?, now: memory.clock, in_local_zone: false };
+        let setting = Setting { options, cluster: Some(self.cluster.clone()), chance };
+        let output = match recipe.render(self.call, self.op, &setting).await {
+            Err(error) if setting.options.is_upgrade => {
+                Some(self.render_unfinished_install(recipe, setting).await.ok_or(error)?)
+            }
+            outcome => outcome?,
+        };
+        // Where guesses decide which objects there are, an installed chart is better shown as it is.
+        let Some(output) = output.filter(|output| !output.untraceable().unknown || memory.revision == 1) else {
+            return Ok(self.unrendered());
+        };
+        self.warn_of_expiry(&output, memory.clock);
+
+        let redactor = self.call.redactor().clone();
+        let mut contents = tokio::task::spawn_blocking(move || Contents::of(&output, &redactor)).await??;
+        contents.members = self.resolver().resolve(contents.members, &mut crds).await?;
+        Ok(Contents { crds, ..contents })
+    }
+
+    /// Many charts refuse an upgrade while their Secret is missing, as it is when the first run failed early and the
+    /// user then corrected a value. Such a chart is still being installed.
+    async fn render_unfinished_install(&self, recipe: &Recipe, mut setting: Setting) -> Option<Output> {
+        setting.options.is_upgrade = false;
+        let output = recipe.render(self.call, self.op, &setting).await.ok()??;
+        let members = self
+            .resolver()
+            .resolve(Contents::of(&output, self.call.redactor()).ok()?.members, &mut Crds::default())
+            .await
+            .ok()?;
+        let objects: Vec<_> = members.iter().map(|member| member.object.reference()).collect();
+        let late = objects.iter().map(Stage::of).max()?.min(Stage::Workload);
+        for object in objects.iter().filter(|object| Stage::of(object) >= late) {
+            if self.cluster.get_metadata(self.op, object).await.ok()?.is_some() {
+                return None;
+            }
+        }
+        Some(output)
+    }
+
+    fn unrendered(&self) -> Contents {
+        let unknown: Vec<_> = self.inputs.marks.unknown.iter().map(|path| format!("`{path}`")).collect();
+        self.op.notice(&format!("the chart is rendered once these inputs are known: {}", unknown.join(", ")));
+        Contents::default()
+    }
+
+    fn resolver(&self) -> Resolver<'_> {
+        Resolver {
+            cluster: &self.cluster,
+            op: self.op,
+            namespace: &self.namespace,
+            preview: self.family.preview,
+            wholly_secret: self.recipe.as_ref().is_some_and(Recipe::is_wholly_secret),
+        }
+    }
+
+    fn warn_of_expiry(&self, output: &Output, issued: Timestamp) {
+        for certificate in &output.certificates {
+            let notice = CERTIFICATE_NOTICE.min(certificate.expires.duration_since(issued) / 3);
+            if certificate.expires.duration_since(Timestamp::now()) <= notice {
+                self.op.warn(&format!(
+                    "the certificate that the chart generates for {:?} is valid until {:.0}: change `rotation` to renew it",
+                    certificate.common_name, certificate.expires
+                ));
+            }
+        }
+    }
+
+    async fn keep_live_values(&self, contents: &mut Contents, is_complete: bool, after: &[Urn]) -> Result<()> {
+        let child = if is_complete {
+            let objects = contents.members.iter().filter_map(Generated::of).collect();
+            let rotation = self.inputs.value.rotation.as_ref().map(|rotation| stored::digest([rotation]));
+            let details = kept_values::Details { component: self.family.urn.name().to_owned(), rotation, objects };
+            let mut inputs = Map::from([(details::REGISTERED.to_owned(), details.to_value())]);
+            self.settings.add_to(&mut inputs);
+            self.family.single(token::KEPT_VALUES, inputs, after).await?
+        } else {
+            self.family.unchanged(&ChildName::single(token::KEPT_VALUES), None).await?
+        };
+        let kept: Kept = stored::from_map(&child.map(|child| child.outputs).unwrap_or_default())?;
+        let hooks = contents.hooks.iter_mut().map(|(_, member)| member);
+        contents.members.iter_mut().chain(hooks).for_each(|member| kept.apply(member));
+        Ok(())
+    }
+
+    fn installation(&self, memory: &Memory, hooks: Vec<(Hook, Member)>) -> Installation {
+        let install = &self.inputs.value.install;
+        let name = memory.name.as_ref().filter(|_| !self.inputs.is_unknown("namespace"));
+        let hooks = hooks.into_iter().filter(|_| !install.skip_hooks).map(|(mut hook, member)| {
+            hook.manifest = keelson_yaml::from_json(member.object.value());
+            (hook, member.is_secret())
+        });
+        Installation {
+            release: name.map_or(Value::Unknown, |name| format!("{}/{name}", self.namespace).into()),
+            chart: self.recipe.as_ref().map(|recipe| recipe.chart().metadata().name.clone()).unwrap_or_default(),
+            revision: memory.revision,
+            hooks: hooks.collect(),
+            hooks_before_wait: install.post_hooks_before_wait,
+            create_only_crds: install.crd_policy == CrdPolicy::CreateOnly,
+        }
+    }
+
+    fn status(&self, memory: Memory) -> Option<Value> {
+        let chart = self.recipe.as_ref()?.chart().metadata();
+        let status = ChartStatus {
+            name: memory.name?,
+            namespace: self.namespace.clone(),
+            revision: memory.revision,
+            chart: chart.name.clone(),
+            version: chart.version.clone(),
+            app_version: chart.app_version.clone(),
+        };
+        Some(stored::to_map(&status).into())
+    }
+}
+
+impl Contents {
+    /// Parses a render. It blocks.
+    fn of(output: &Output, redactor: &Redactor) -> Result<Self> {
+        let origins = output.notes();
+        let notes = if origins.unknown { Value::Unknown } else { output.rendered.notes.as_str().into() };
+        let mut contents =
+            Self { notes: Some(stored::secret_if(origins.secret || origins.random, notes)), ..Self::default() };
+        for traced in output.objects() {
+            let Traced { object, taint, hook } = traced?;
+            let mut marks = Marks { secret: taint.secret, unknown: taint.unknown };
+            if output.untraceable().secret && redactor.redact(object.name()) != object.name() {
+                marks.secret.push(Path::of(["metadata", "name"]));
+            }
+            let member = Member { object, marks, generated: taint.random };
+            match hook.map(|index| &output.rendered.manifests.hooks[index]) {
+                None => contents.members.push(member),
+                Some(hook) if hook.events == [HookEvent::Test] => {}
+                Some(hook) => contents.hooks.push((hook.clone().into(), member)),
+            }
+        }
+        Ok(contents)
+    }
+}

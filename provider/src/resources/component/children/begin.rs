@@ -1,0 +1,151 @@
+//! The child that precedes a component's objects and outlasts them. It runs the pre-install, pre-upgrade and
+//! post-delete hooks, and lists the other children.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use anyhow::{Result, bail};
+use keelson_chart::HookEvent;
+use keelson_cluster::{Object, ObjectRef};
+use keelson_pulumi_plugin::{
+    CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Map, UpdateRequest,
+};
+use keelson_release::Stamp;
+use serde::{Deserialize, Serialize};
+
+use super::Child;
+use super::hooks::{self, Hooks};
+use super::step::Step;
+use crate::call::Call;
+use crate::resources::component::details;
+use crate::resources::component::names::{ChildName, Listed};
+use crate::resources::component::ownership::{self, Refusal};
+use crate::resources::component::peer;
+use crate::resources::stored;
+
+/// The most objects that one error names.
+const MAX_LISTED: usize = 20;
+
+pub struct Begin;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    #[serde(flatten)]
+    pub hooks: Hooks,
+    #[serde(flatten)]
+    pub roster: Roster,
+    pub component: String,
+}
+
+/// The children that a component has for its objects.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Roster {
+    pub objects: Vec<Listed>,
+    /// What a `Crd` child stands for.
+    pub crds: Vec<Listed>,
+    /// The keys of the barriers between stages.
+    pub barriers: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Outputs {
+    /// The revision at which the Chart took over objects that were installed already, and so ran no hooks.
+    pub took_over_at: Option<u32>,
+    /// Only in the preview of an update: the children that the last run registered.
+    pub earlier: Option<Roster>,
+}
+
+impl Child for Begin {
+    fn check(call: &Call, request: CheckRequest) -> Result<Map> {
+        hooks::check(call, request)
+    }
+
+    fn diff(request: &DiffRequest) -> Result<DiffResponse> {
+        Ok(hooks::diff(request))
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let Details { mut hooks, roster, .. } = details::of(&request.inputs)?;
+        let existing = existing(&step, &roster.objects).await?;
+        refuse_those_of_others(&step, &existing)?;
+
+        let mut outputs = Outputs::default();
+        if is_installed_already(&existing, roster.objects.len()) {
+            outputs.took_over_at = hooks::revision(&request.inputs);
+        } else {
+            hooks.run(&step, HookEvent::PreInstall, request.preview).await?;
+        }
+        Ok(CreateResponse { id: "begin".to_owned(), outputs: stored::to_outputs(&outputs) })
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let (old, mut new): (Details, Details) = (details::of(&request.old_inputs)?, details::of(&request.inputs)?);
+        let known: HashSet<_> = old.roster.objects.iter().map(|listed| listed.0.id()).collect();
+        new.roster.objects.retain(|listed| !known.contains(&listed.0.id()));
+        refuse_those_of_others(&step, &existing(&step, &new.roster.objects).await?)?;
+
+        new.hooks.run(&step, HookEvent::PreUpgrade, request.preview).await?;
+        let earlier = request.preview.then_some(old.roster);
+        Ok(stored::to_outputs(&Outputs { earlier, ..stored::from_map(&request.old_outputs)? }))
+    }
+
+    async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
+        let Details { mut hooks, roster, component } = details::of(&request.inputs)?;
+        if !hooks.any_at(HookEvent::PostDelete) || hooks::is_still_declared(call, &request.inputs) {
+            return Ok(());
+        }
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        // The Chart's own objects have been deleted by now, but for those that are kept.
+        let is_anothers = |(object, live): &(&ObjectRef, Object)| {
+            let ours = format!("::{}", ChildName::of(object).under(&component));
+            let is_ours = Stamp::of(live)
+                .is_some_and(|stamp| stamp.is_of_same_stack(&step.stamp(0)) && stamp.urn.ends_with(&ours));
+            !ownership::is_kept(live)
+                && (!is_ours && Stamp::of(live).is_some() || ownership::helm_release(live).is_some())
+        };
+        if existing(&step, &roster.objects).await?.iter().any(is_anothers) {
+            return Ok(());
+        }
+        hooks.run_for_deletion(&step, HookEvent::PostDelete).await
+    }
+}
+
+async fn existing<'a>(step: &Step<'_>, objects: &'a [Listed]) -> Result<Vec<(&'a ObjectRef, Object)>> {
+    let references: Vec<_> = objects.iter().map(|listed| &listed.0).collect();
+    let live = step.metadata_of(&references).await?;
+    Ok(references.into_iter().zip(live).filter_map(|(object, live)| Some((object, live?))).collect())
+}
+
+/// Each object's own step would refuse too, but only after the hooks and some of the others had been written.
+/// Only that step knows whether an object of pulumi-kubernetes's is moving over.
+fn refuse_those_of_others(step: &Step<'_>, existing: &[(&ObjectRef, Object)]) -> Result<()> {
+    let refusal = |live| ownership::admit_new(Some(live), &step.stamp(0), &step.settings.apply).err();
+    let owners = existing.iter().filter_map(|(object, live)| match refusal(live)? {
+        Refusal::Exists(owner) => Some((object, owner)),
+        _ => None,
+    });
+    let owners: Vec<_> = owners.collect();
+    if owners.is_empty() {
+        return Ok(());
+    }
+    let mut list = String::new();
+    for (object, owner) in owners.iter().take(MAX_LISTED) {
+        writeln!(list, "  {object} belongs to {owner}")?;
+    }
+    if owners.len() > MAX_LISTED {
+        writeln!(list, "  and {} more", owners.len() - MAX_LISTED)?;
+    }
+    bail!("these objects exist already, and are not this resource's:\n{list}Set `adopt` to take them over.")
+}
+
+/// Whether the Chart continues an installation under another name or tool, and does not just gain an object or two.
+fn is_installed_already(existing: &[(&ObjectRef, Object)], total: usize) -> bool {
+    let was_installed = |live: &Object| Stamp::of(live).is_some() || ownership::helm_release(live).is_some();
+    let installed = existing.iter().filter(|(_, live)| was_installed(live) && !ownership::is_kept(live)).count();
+    installed * 2 > total || existing.iter().any(|(_, live)| peer::manages(live))
+}

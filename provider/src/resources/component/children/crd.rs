@@ -1,0 +1,105 @@
+//! The small child of one CRD. It decides whose the CRD is, and deletes it; the component's `CrdSet` writes it.
+
+use anyhow::{Context as _, Result, bail};
+use keelson_pulumi_plugin::{
+    CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
+};
+use serde::{Deserialize, Serialize};
+
+use super::Child;
+use super::object::{Before, Written};
+use super::step::Step;
+use crate::call::Call;
+use crate::claims::Claim;
+use crate::resources::component::body;
+use crate::resources::component::names::Listed;
+use crate::resources::component::ownership::Refusal;
+use crate::resources::component::peer::{self, Moved};
+use crate::resources::{diff, stored};
+
+/// The input that holds a digest of the body.
+pub const DIGEST: &str = "digest";
+/// The input that says that the CRD is from a chart's `crds/`. Such a one may be someone else's, and is never deleted.
+pub const FROM_DIRECTORY: &str = "fromCrdsDirectory";
+
+pub struct Crd;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CrdOutputs {
+    #[serde(flatten)]
+    pub written: Written,
+    /// For one from `crds/`: it was this component's before, by a template or through pulumi-kubernetes.
+    pub inherited: bool,
+}
+
+impl Child for Crd {
+    fn check(call: &Call, request: CheckRequest) -> Result<Map> {
+        if let Some(crd) = body::reference(&request.inputs)?.filter(|_| !is_from_directory(&request.inputs)) {
+            call.context.claims.claim(Claim::Object(crd.id()), &request.urn)?;
+        }
+        Ok(request.inputs)
+    }
+
+    fn diff(request: &DiffRequest) -> Result<DiffResponse> {
+        let changes =
+            diff::changes(&request.old_inputs, &request.inputs, |key| [DIGEST, FROM_DIRECTORY].contains(&key));
+        let needs_update = Moved::from_outputs(&request.old_outputs).is_some();
+        Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let outputs = admit(&step, &request.inputs, Before::Nothing, false).await?;
+        Ok(CreateResponse { id: outputs.written.reference()?.name.clone(), outputs: stored::to_outputs(&outputs) })
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let mut before = Before::from_outputs(&request.old_outputs)?;
+        let mut inherited = !is_from_directory(&request.old_inputs);
+        if !inherited {
+            inherited = stored::from_map::<CrdOutputs>(&request.old_outputs)?.inherited;
+            if !is_from_directory(&request.inputs) {
+                // What `crds/` left alone must not become ours to delete.
+                before = Before::Nothing;
+            }
+        }
+        Ok(stored::to_outputs(&admit(&step, &request.inputs, before, inherited).await?))
+    }
+
+    async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
+        if is_from_directory(&request.inputs) {
+            return Ok(());
+        }
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        step.delete(&stored::from_map(&request.outputs)?).await
+    }
+}
+
+fn is_from_directory(inputs: &Map) -> bool {
+    inputs.get(FROM_DIRECTORY).and_then(Value::as_bool).unwrap_or(false)
+}
+
+async fn admit(step: &Step<'_>, inputs: &Map, before: Before, inherited: bool) -> Result<CrdOutputs> {
+    let crd = body::reference(inputs)?.context("the name of a CRD must be known")?;
+    let live = step.cluster.get_metadata(&step.op, &crd).await?;
+    if let Before::Moved(_) = before {
+        step.op.notice(&format!("{crd} moves from pulumi-kubernetes"));
+    }
+    if !is_from_directory(inputs) {
+        return Ok(CrdOutputs { written: before.admit(step, &crd, live.as_ref())?, inherited: false });
+    }
+    let options = &step.settings.apply;
+    let mut writes = 1;
+    match before {
+        Before::Moved(moved) => moved.check_same_cluster(live.as_ref(), step.cluster.server())?,
+        Before::Ours(written) => writes += written.writes,
+        Before::Nothing if options.adopt && options.adopt_from_pulumi_kubernetes => {}
+        Before::Nothing if live.as_ref().is_some_and(peer::manages) => {
+            bail!("{crd} {}. To leave it with pulumi-kubernetes, set `skipCrds`", Refusal::PulumiKubernetes)
+        }
+        Before::Nothing => {}
+    }
+    Ok(CrdOutputs { written: Written { object: Some(Listed(crd)), writes, ..Written::default() }, inherited })
+}

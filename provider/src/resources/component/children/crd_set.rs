@@ -1,0 +1,149 @@
+//! The bodies of all of a component's CRDs, held once and compressed. Its step ends when they are Established.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use keelson_cluster::{CrdAction, CrdAdoption, CrdFile, CrdOptions, Desired, Object, Survey};
+use keelson_pulumi_plugin::{
+    CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, ReadRequest, ReadResponse, UpdateRequest, Value,
+};
+use keelson_release::Stamp;
+use serde::{Deserialize, Serialize};
+
+use super::Child;
+use super::step::{MANAGER, Step};
+use crate::call::Call;
+use crate::resources::component::bundle;
+use crate::resources::component::details;
+use crate::resources::{diff, stored};
+
+/// The input that holds a digest of all that is written.
+pub const DIGEST: &str = "digest";
+
+pub struct CrdSet;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Details {
+    /// A bundle of the files of `crds/`.
+    pub directory: Option<String>,
+    /// A bundle of the other CRDs, each as JSON under its name.
+    pub templated: Option<String>,
+    /// The stamp of each of the other CRDs, by name.
+    pub stamps: BTreeMap<String, Stamp>,
+    /// Marks the CRDs of `crds/`.
+    pub owner: String,
+    pub namespace: String,
+    pub create_only: bool,
+    /// The CRDs of `crds/` were the component's before they had its mark.
+    pub inherited: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Outputs {
+    /// The CRDs that a refresh found missing or changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    drift: Vec<String>,
+    /// A write failed after others may have been made.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unconfirmed: bool,
+}
+
+impl Child for CrdSet {
+    fn diff(request: &DiffRequest) -> Result<DiffResponse> {
+        let old: Outputs = stored::from_map(&request.old_outputs)?;
+        let changes = diff::changes(&request.old_inputs, &request.inputs, |key| key == DIGEST);
+        let stamps = |inputs: &Map| inputs.get(details::STORED).and_then(|details| details.get("stamps")).cloned();
+        let tokens = |inputs| {
+            stamps(inputs)
+                .iter()
+                .filter_map(Value::as_object)
+                .flatten()
+                .map(|(_, stamp)| stamp.get("token").cloned())
+                .collect::<Vec<_>>()
+        };
+        let needs_update =
+            old.unconfirmed || !old.drift.is_empty() || tokens(&request.old_inputs) != tokens(&request.inputs);
+        Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        Bodies::unpack(&step, &request.inputs).await?.write(request.preview).await?;
+        Ok(CreateResponse { id: "crds".to_owned(), outputs: stored::to_outputs(&Outputs::default()) })
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let outcome = Bodies::unpack(&step, &request.inputs).await?.write(request.preview).await;
+        let outputs = stored::to_outputs(&Outputs { unconfirmed: outcome.is_err(), ..Outputs::default() });
+        super::keeping(outcome, request.preview, &request.id, outputs)
+    }
+
+    async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let drift = Bodies::unpack(&step, &request.inputs).await?.drift().await?;
+        if !drift.is_empty() {
+            step.op.notice(&format!("these CRDs are missing or were changed: {}", drift.join(", ")));
+        }
+        let outputs = stored::to_outputs(&Outputs { drift, ..stored::from_map(&request.outputs)? });
+        Ok(Some(ReadResponse { id: request.id, inputs: None, outputs }))
+    }
+}
+
+struct Bodies<'a> {
+    step: &'a Step<'a>,
+    files: Vec<CrdFile>,
+    templated: Vec<Desired>,
+    namespace: String,
+    options: CrdOptions,
+}
+
+impl<'a> Bodies<'a> {
+    async fn unpack(step: &'a Step<'a>, inputs: &Map) -> Result<Self> {
+        let Details { directory, templated, stamps, owner, namespace, create_only, inherited } = details::of(inputs)?;
+        let unpack = move || -> Result<_> {
+            let files = directory.as_deref().map(bundle::unpack).transpose()?.unwrap_or_default();
+            let templated = templated.as_deref().map(bundle::unpack).transpose()?.unwrap_or_default();
+            let stamped = templated.iter().filter_map(|file| Some((file, stamps.get(&file.name)?)));
+            let templated = stamped.map(|(file, stamp)| {
+                let mut crd: Object = serde_json::from_slice(&file.data)?;
+                crd.set_annotation(Stamp::ANNOTATION, &stamp.to_annotation());
+                Ok(Desired::new(crd))
+            });
+            let files = files.into_iter().map(|file| CrdFile { path: file.name, data: Arc::new(file.data) });
+            Ok((files.collect(), templated.collect::<Result<_>>()?))
+        };
+        let (files, templated) = tokio::task::spawn_blocking(unpack).await?.context("the CRDs in state are damaged")?;
+        let adoption = match (step.settings.apply.adopt, inherited) {
+            (true, _) => CrdAdoption::All,
+            (false, true) => CrdAdoption::Unmarked,
+            (false, false) => CrdAdoption::None,
+        };
+        let options = CrdOptions { manager: MANAGER.to_owned(), owner, create_only, adoption };
+        Ok(Self { step, files, templated, namespace, options })
+    }
+
+    async fn write(&self, preview: bool) -> Result<()> {
+        let Step { cluster, op, .. } = self.step;
+        let options = self.step.apply_options()?;
+        if preview {
+            cluster.plan_crds(op, &self.files, &self.namespace, &self.options).await?;
+            let problem = cluster.plan(op, &self.templated, &options).await?.into_iter().find_map(|crd| crd.problem);
+            return problem.map_or(Ok(()), |problem| Err(problem.into()));
+        }
+        cluster.apply_crds(op, &self.files, &self.namespace, &self.options).await?;
+        cluster.apply(op, &self.templated, &Survey::default(), &options).await?;
+        Ok(())
+    }
+
+    async fn drift(&self) -> Result<Vec<String>> {
+        let Step { cluster, op, .. } = self.step;
+        let planned = cluster.plan_crds(op, &self.files, &self.namespace, &self.options).await?;
+        let differing = planned.into_iter().filter(|crd| matches!(crd.action, CrdAction::Create | CrdAction::Update));
+        let drifted = cluster.drift(op, &self.templated, &self.step.apply_options()?).await?;
+        Ok(differing.map(|crd| crd.reference.name).chain(drifted.into_iter().map(|crd| crd.reference.name)).collect())
+    }
+}

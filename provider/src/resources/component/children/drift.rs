@@ -1,0 +1,77 @@
+//! An object's drift, kept in its outputs from the refresh that saw it to the update that repairs it.
+//!
+//! The live values lie at their own paths, where the engine looks for the "before" of a change. The inputs stay what
+//! the program said, so a later refresh compares with the same thing.
+
+use keelson_cluster::{FieldChange, Step};
+use keelson_pulumi_plugin::{Change, ChangeKind, DiffRequest, Map, Path, Segment, Value};
+
+use crate::resources::stored::secret_if;
+
+/// The output that lists the paths.
+const PATHS: &str = "drift";
+
+pub fn record(outputs: &mut Map, inputs: &Map, fields: Vec<FieldChange>) {
+    let secrets = Value::map_marks(inputs).secret;
+    let mut live = Value::Object(Map::new());
+    let mut paths = Vec::new();
+    for FieldChange { path, before, .. } in fields {
+        let path: Path = path.0.into_iter().map(segment).collect();
+        // The keys inside a secret are secret too.
+        let (path, value) = match secrets.iter().find(|secret| path.starts_with(secret)) {
+            Some(secret) => (secret.clone(), Some(Value::secret("changed"))),
+            None => {
+                let holds_secret = secrets.iter().any(|secret| secret.starts_with(&path));
+                (path, before.map(|value| secret_if(holds_secret, value)))
+            }
+        };
+        if let Some(value) = value {
+            *place(&mut live, path.segments()) = value;
+        }
+        paths.push(path.to_string());
+    }
+    if let Value::Object(live) = live {
+        // The child's own outputs win over an object's field of the same name.
+        for (key, value) in live {
+            outputs.entry(key).or_insert(value);
+        }
+    }
+    outputs.insert(PATHS.to_owned(), paths.into());
+}
+
+/// The changes that repair the recorded drift, but for those that the user ignores.
+pub fn changes(request: &DiffRequest) -> Vec<(Path, Change)> {
+    let Some(paths) = request.old_outputs.get(PATHS).and_then(Value::as_array) else { return Vec::new() };
+    let ignored: Vec<Path> = request.ignore_changes.iter().filter_map(|path| path.parse().ok()).collect();
+    let live = Value::Object(request.old_outputs.clone());
+    let paths = paths.iter().filter_map(|path| path.as_str()?.parse::<Path>().ok());
+    let change = |path: Path| {
+        let kind = if live.at(&path).is_none_or(Value::is_null) { ChangeKind::Add } else { ChangeKind::Update };
+        (path, Change::of_output(kind))
+    };
+    paths.filter(|path| !ignored.iter().any(|ignored| ignored.covers(path))).map(change).collect()
+}
+
+fn segment(step: Step) -> Segment {
+    match step {
+        Step::Key(key) => Segment::Key(key),
+        Step::Index(index) => Segment::Index(index),
+    }
+}
+
+/// The value at a path, made along with whatever leads to it.
+fn place<'a>(value: &'a mut Value, path: &[Segment]) -> &'a mut Value {
+    let Some((first, rest)) = path.split_first() else { return value };
+    match (first, value) {
+        (Segment::Key(key), Value::Object(map)) => place(map.entry(key.clone()).or_default(), rest),
+        (Segment::Index(index), Value::Array(items)) => {
+            items.resize(items.len().max(index + 1), Value::Null);
+            place(&mut items[*index], rest)
+        }
+        (_, other) => {
+            *other =
+                if matches!(first, Segment::Key(_)) { Value::Object(Map::new()) } else { Value::Array(Vec::new()) };
+            place(other, path)
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The generated values that objects had before they were a Chart's, which it keeps until the user rotates them.
+//!
+//! A Chart that is renamed, or moves from pulumi-kubernetes, starts with a new seed. Each value that it generates is
+//! then replaced by the one that the live object has in its place.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use keelson_cluster::{Object, ObjectRef};
+use keelson_pulumi_plugin::{
+    CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, Path, UpdateRequest, Value,
+};
+use keelson_release::Stamp;
+use serde::{Deserialize, Serialize};
+
+use super::Child;
+use super::step::Step;
+use crate::call::Call;
+use crate::resources::component::body::{self, Member};
+use crate::resources::component::details;
+use crate::resources::component::names::{ChildName, Listed};
+use crate::resources::component::{ownership, peer};
+use crate::resources::stored;
+
+pub struct KeptValues;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    pub component: String,
+    /// A digest of the `rotation` input.
+    pub rotation: Option<String>,
+    pub objects: Vec<Generated>,
+}
+
+impl Details {
+    pub fn to_value(&self) -> Value {
+        let mut value = Value::from(stored::to_map(self));
+        for index in 0..self.objects.len() {
+            // A short password could be found from its digest.
+            value.at_mut(&Path::of(["objects"]).index(index).key("fields")).map(Value::make_secret);
+        }
+        value
+    }
+
+    fn digests(&self) -> HashSet<&String> {
+        self.objects.iter().flat_map(|generated| generated.fields.values()).collect()
+    }
+
+    fn arrivals_since(&self, old: &Self) -> Vec<&Generated> {
+        let known: HashSet<_> = old.objects.iter().map(|generated| generated.object.0.id()).collect();
+        self.objects.iter().filter(|generated| !known.contains(&generated.object.0.id())).collect()
+    }
+}
+
+/// The generated text in one object.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Generated {
+    object: Listed,
+    /// A digest of each value, by JSON pointer.
+    fields: BTreeMap<String, String>,
+}
+
+impl Generated {
+    pub fn of(member: &Member) -> Option<Self> {
+        let digest = |pointer: String| Some((pointer.clone(), stored::digest([member.object.text(&pointer)?])));
+        let fields: BTreeMap<_, _> = member.generated.iter().map(body::pointer).filter_map(digest).collect();
+        (!fields.is_empty()).then(|| Self { object: Listed(member.object.reference()), fields })
+    }
+}
+
+/// The outputs.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Kept {
+    /// The text to use, by the digest of the generated text that it replaces.
+    values: BTreeMap<String, String>,
+}
+
+impl Kept {
+    pub fn apply(&self, member: &mut Member) {
+        for path in &member.generated {
+            if let Some(field) = member.object.value_mut().pointer_mut(&body::pointer(path))
+                && let Some(kept) = field.as_str().and_then(|text| self.values.get(&stored::digest([text])))
+            {
+                *field = kept.as_str().into();
+            }
+        }
+    }
+
+    fn to_outputs(&self) -> Map {
+        let mut outputs = stored::to_outputs(self);
+        outputs.get_mut("values").map(Value::make_secret);
+        outputs
+    }
+}
+
+impl Child for KeptValues {
+    fn diff(request: &DiffRequest) -> Result<DiffResponse> {
+        let (old, new): (Details, Details) = (details::of(&request.old_inputs)?, details::of(&request.inputs)?);
+        let kept: Kept = stored::from_map(&request.old_outputs)?;
+        let digests = new.digests();
+        let outdated = |digest| old.rotation != new.rotation || !digests.contains(digest);
+        let needs_update = kept.values.keys().any(outdated) || !new.arrivals_since(&old).is_empty();
+        Ok(DiffResponse { needs_update, ..DiffResponse::default() })
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let details: Details = details::of(&request.inputs)?;
+        let mut kept = Kept::default();
+        keep_live_values(&step, &details.component, details.objects.iter().collect(), &mut kept).await?;
+        Ok(CreateResponse { id: "kept-values".to_owned(), outputs: kept.to_outputs() })
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
+        let (old, new): (Details, Details) = (details::of(&request.old_inputs)?, details::of(&request.inputs)?);
+        if old.rotation != new.rotation {
+            return Ok(Kept::default().to_outputs());
+        }
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let mut kept: Kept = stored::from_map(&request.old_outputs)?;
+        let present = new.digests();
+        for Generated { object: Listed(object), fields } in &old.objects {
+            for (pointer, digest) in fields.iter().filter(|(_, digest)| !present.contains(digest)) {
+                if kept.values.remove(digest).is_some() {
+                    step.op.warn(&format!(
+                        "{object} loses the value at {pointer} that it had before it was this Chart's, since the chart \
+                         now renders that field otherwise"
+                    ));
+                }
+            }
+        }
+        keep_live_values(&step, &new.component, new.arrivals_since(&old), &mut kept).await?;
+        Ok(kept.to_outputs())
+    }
+}
+
+async fn keep_live_values(step: &Step<'_>, component: &str, objects: Vec<&Generated>, kept: &mut Kept) -> Result<()> {
+    for Generated { object: Listed(object), fields } in objects {
+        let live = step.cluster.get(&step.op, object).await?;
+        let Some(live) = live.filter(|live| is_inherited(step, component, object, live)) else { continue };
+        let mut pointers = Vec::new();
+        for (pointer, digest) in fields {
+            if let Some(text) = live_text(&live, pointer).filter(|text| stored::digest([text]) != *digest) {
+                kept.values.entry(digest.clone()).or_insert(text);
+                pointers.push(pointer.as_str());
+            }
+        }
+        if !pointers.is_empty() {
+            step.op.notice(&format!(
+                "{object} keeps its generated values until `rotation` changes: {}",
+                pointers.join(", ")
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether the Chart is about to take the object over, also from an earlier life of its own.
+fn is_inherited(step: &Step<'_>, component: &str, object: &ObjectRef, live: &Object) -> bool {
+    match Stamp::of(live).filter(|stamp| stamp.is_of_same_stack(&step.stamp(0))) {
+        Some(stamp) => {
+            !stamp.urn.ends_with(&format!("::{}", ChildName::of(object).under(component))) || ownership::is_kept(live)
+        }
+        None => peer::manages(live) || step.settings.apply.adopt,
+    }
+}
+
+fn live_text(live: &Object, pointer: &str) -> Option<String> {
+    match pointer.strip_prefix("/stringData/").filter(|_| live.reference().is("", "Secret")) {
+        Some(key) => String::from_utf8(BASE64_STANDARD.decode(live.text(&format!("/data/{key}"))?).ok()?).ok(),
+        None => live.text(pointer).map(str::to_owned),
+    }
+}

@@ -1,0 +1,93 @@
+//! The custom resources that a Chart or a Manifest registers.
+
+pub mod begin;
+pub mod crd;
+pub mod crd_set;
+mod drift;
+pub mod end;
+pub mod hooks;
+pub mod ignored_inputs;
+pub mod kept_values;
+pub mod object;
+pub mod state;
+pub mod step;
+
+use anyhow::Result;
+use keelson_pulumi_plugin::{
+    CheckRequest, CheckResponse, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map,
+    ReadRequest, ReadResponse, UpdateRequest, UpdateResponse,
+};
+
+use super::settings::Settings;
+use crate::call::Call;
+use crate::resources::Resource;
+
+/// A kind of child. By default it has nothing of its own in the cluster to read or delete.
+pub trait Child {
+    /// Returns the inputs to store.
+    fn check(_call: &Call, request: CheckRequest) -> Result<Map> {
+        Ok(request.inputs)
+    }
+
+    fn diff(request: &DiffRequest) -> Result<DiffResponse>;
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse>;
+
+    /// Returns the outputs.
+    async fn update(call: &Call, request: UpdateRequest) -> Result<Map>;
+
+    async fn read(_call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
+        Ok(Some(ReadResponse { id: request.id, inputs: None, outputs: request.outputs }))
+    }
+
+    async fn delete(_call: &Call, _request: DeleteRequest) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<C: Child> Resource for C {
+    async fn check(call: &Call, mut request: CheckRequest) -> Result<CheckResponse> {
+        if Settings::of(&request.inputs)?.unchanged && !request.old_inputs.is_empty() {
+            request.inputs = request.old_inputs.clone();
+        }
+        super::details::hide(&mut request.inputs);
+        Ok(CheckResponse { inputs: <C as Child>::check(call, request)?, failures: Vec::new() })
+    }
+
+    async fn diff(_: &Call, request: DiffRequest) -> Result<DiffResponse> {
+        <C as Child>::diff(&request)
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        // It was to be registered as it is in state, but no run has come as far as creating it.
+        if request.preview && Settings::of(&request.inputs)?.unchanged {
+            return Ok(CreateResponse::default());
+        }
+        <C as Child>::create(call, request).await
+    }
+
+    async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
+        anyhow::ensure!(
+            !request.inputs.is_empty() || !request.outputs.is_empty(),
+            "a child of a Chart or a Manifest cannot be imported: set `adopt` on the component"
+        );
+        <C as Child>::read(call, request).await
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<UpdateResponse> {
+        Ok(UpdateResponse { outputs: <C as Child>::update(call, request).await? })
+    }
+
+    async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
+        <C as Child>::delete(call, request).await
+    }
+}
+
+/// The outputs of a step, which stay in state even if it failed.
+fn keeping(outcome: Result<()>, preview: bool, id: &str, outputs: Map) -> Result<Map> {
+    match outcome {
+        Ok(()) => Ok(outputs),
+        Err(error) if preview => Err(error),
+        Err(error) => Err(Error::partial(id, outputs, error).into()),
+    }
+}

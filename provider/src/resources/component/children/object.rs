@@ -1,0 +1,249 @@
+//! One object of a Chart or a Manifest. Its step ends once it is applied: the component's *end* awaits it.
+
+use anyhow::{Context as _, Result, bail};
+use keelson_cluster::{Action, ApplyOptions, Desired, Exemption, Object, ObjectRef, Planned, Selector, Unserved};
+use keelson_pulumi_plugin::{
+    CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
+    ReadRequest, ReadResponse, UpdateRequest, Value,
+};
+use keelson_release::Stamp;
+use serde::{Deserialize, Serialize};
+
+use super::step::Step;
+use super::{Child, drift};
+use crate::call::Call;
+use crate::claims::Claim;
+use crate::resources::component::body;
+use crate::resources::component::names::{ChildName, Listed};
+use crate::resources::component::ownership::{self, Tenure};
+use crate::resources::component::peer::Moved;
+use crate::resources::{diff, stored};
+
+pub struct ObjectChild;
+
+/// The outputs of an object's or a CRD's child. While the object has drifted, they also hold the live values.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Written {
+    /// Absent in a preview that cannot name it.
+    pub object: Option<Listed>,
+    pub uid: Option<String>,
+    /// Counts the writes, so that *end* sees each one.
+    pub writes: u64,
+    #[serde(flatten)]
+    pub tenure: Tenure,
+    /// The last write may or may not have happened.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unconfirmed: bool,
+}
+
+impl Written {
+    pub fn reference(&self) -> Result<&ObjectRef> {
+        Ok(&self.object.as_ref().context("the state does not name the object")?.0)
+    }
+
+    fn id(&self) -> String {
+        self.object.as_ref().map(|Listed(object)| ChildName::of(object).key).unwrap_or_default()
+    }
+}
+
+/// What a child was before this step.
+pub enum Before {
+    Nothing,
+    Ours(Written),
+    Moved(Moved),
+}
+
+impl Before {
+    pub fn from_outputs(outputs: &Map) -> Result<Self> {
+        Moved::from_outputs(outputs)
+            .map_or_else(|| stored::from_map(outputs).map(Self::Ours), |moved| Ok(Self::Moved(moved)))
+    }
+
+    fn writes(&self) -> u64 {
+        if let Self::Ours(written) = self { written.writes } else { 0 }
+    }
+
+    /// The state that a write of this object leads to, if the child may make it.
+    pub fn admit(&self, step: &Step<'_>, object: &ObjectRef, live: Option<&Object>) -> Result<Written> {
+        let (ours, options) = (step.stamp(0), &step.settings.apply);
+        let admission = match self {
+            Self::Nothing => ownership::admit_new(live, &ours, options),
+            Self::Ours(written) => ownership::admit_again(live, &ours, &written.tenure, options),
+            Self::Moved(moved) => {
+                moved.check_same_cluster(live, step.cluster.server())?;
+                let token = Stamp::token_after(live.and_then(Stamp::of).as_ref());
+                Ok(ownership::Admission { token, taken_from: None })
+            }
+        };
+        let admission = admission.map_err(|refusal| anyhow::anyhow!("{object} {refusal}"))?;
+        if let Some(owner) = admission.taken_from {
+            step.op.warn(&format!("{} takes over {object} from {owner}", step.urn));
+        }
+        Ok(Written {
+            object: Some(Listed(object.clone())),
+            uid: live.and_then(Object::uid).map(str::to_owned),
+            writes: self.writes() + 1,
+            tenure: Tenure { token: admission.token, helm_release: live.and_then(ownership::helm_release) },
+            unconfirmed: false,
+        })
+    }
+}
+
+impl Child for ObjectChild {
+    fn check(call: &Call, request: CheckRequest) -> Result<Map> {
+        if let Some(object) = body::reference(&request.inputs)? {
+            call.context.claims.claim(Claim::Object(object.id()), &request.urn)?;
+        }
+        Ok(request.inputs)
+    }
+
+    fn diff(request: &DiffRequest) -> Result<DiffResponse> {
+        let mut changes = diff::changes(&request.old_inputs, &request.inputs, body::is_content);
+        let wanted = body::reference(&request.inputs)?;
+        let written = match Before::from_outputs(&request.old_outputs)? {
+            Before::Ours(written) => written,
+            before => {
+                if let (Before::Moved(moved), Some(wanted)) = (before, &wanted) {
+                    moved.check_same_object(wanted)?;
+                }
+                return Ok(DiffResponse { changes, needs_update: true, ..DiffResponse::default() });
+            }
+        };
+        if body::reference(&request.old_inputs)?.zip(wanted).is_some_and(|(old, new)| old.id() != new.id()) {
+            changes.values_mut().for_each(|change| change.replace = true);
+        }
+        changes.extend(drift::changes(request));
+        Ok(DiffResponse { changes, needs_update: written.unconfirmed, ..DiffResponse::default() })
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let write = Write { step, inputs: &request.inputs, before: Before::Nothing, ignored: &[] };
+        let written = write.run(request.preview).await?;
+        Ok(CreateResponse { id: written.id(), outputs: stored::to_outputs(&written) })
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let before = Before::from_outputs(&request.old_outputs)?;
+        let write = Write { step, inputs: &request.inputs, before, ignored: &request.ignore_changes };
+        Ok(stored::to_outputs(&write.run(request.preview).await?))
+    }
+
+    async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        let written: Written = stored::from_map(&request.outputs)?;
+        let mut object = body::object(&request.inputs);
+        object.set_namespace(written.reference()?.namespace.as_deref());
+        let drifted = step.cluster.drift(&step.op, &[Desired::new(object)], &step.apply_options()?).await?;
+
+        let mut outputs = stored::to_outputs(&written);
+        match drifted.into_iter().next().map(|drifted| drifted.drift) {
+            None => {}
+            Some(keelson_cluster::Drift::Missing) => return Ok(None),
+            Some(keelson_cluster::Drift::Changed(fields)) => drift::record(&mut outputs, &request.inputs, fields),
+        }
+        Ok(Some(ReadResponse { id: request.id, inputs: None, outputs }))
+    }
+
+    async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        step.delete(&stored::from_map(&request.outputs)?).await
+    }
+}
+
+/// A Create or an Update.
+struct Write<'a> {
+    step: Step<'a>,
+    inputs: &'a Map,
+    before: Before,
+    /// The `ignoreChanges` option.
+    ignored: &'a [String],
+}
+
+impl Write<'_> {
+    async fn run(&self, preview: bool) -> Result<Written> {
+        let Step { cluster, op, .. } = &self.step;
+        if body::reference(self.inputs)?.is_none() {
+            return Ok(Written { writes: self.before.writes() + 1, ..Written::default() });
+        }
+        let mut desired = [Desired::new(body::object(self.inputs))];
+        let unserved = if preview { Unserved::Expect } else { Unserved::Refuse };
+        cluster.resolve(op, &mut desired, cluster.default_namespace(), unserved).await?;
+        let reference = desired[0].reference();
+        let options = self.options()?;
+
+        let survey = cluster.survey(op, &desired, &options).await?;
+        let written = self.before.admit(&self.step, reference, survey.live(reference))?;
+        let stamped = [self.step.stamped(desired[0].object(), written.tenure.token)];
+        let is_known = !self.inputs.values().any(Value::contains_unknown);
+        if is_known && (preview || matches!(self.before, Before::Moved(_))) {
+            for planned in cluster.plan(op, &stamped, &options).await? {
+                self.review(planned, preview)?;
+            }
+        }
+        if preview {
+            return Ok(written);
+        }
+        match cluster.apply(op, &stamped, &survey, &options).await {
+            Ok(applied) => Ok(applied.iter().fold(written, |written, applied| Written {
+                uid: applied.live.uid().map(str::to_owned),
+                tenure: Tenure { helm_release: ownership::helm_release(&applied.live), ..written.tenure },
+                ..written
+            })),
+            Err(failure) if is_refusal(&failure.error) => Err(failure.error.into()),
+            Err(failure) => {
+                let outputs = stored::to_outputs(&Written { unconfirmed: true, ..written.clone() });
+                Err(Error::partial(written.id(), outputs, failure.error).into())
+            }
+        }
+    }
+
+    /// A field that the user ignores keeps its live value.
+    fn options(&self) -> Result<ApplyOptions> {
+        let mut options = self.step.apply_options()?;
+        let paths = self.ignored.iter().filter_map(|path| path.parse::<Path>().ok());
+        let paths: Vec<_> = paths.filter_map(|path| body::pointer(&path).parse().ok()).collect();
+        if !paths.is_empty() {
+            options.exempt.push(Exemption { objects: Selector::default(), paths });
+        }
+        Ok(options)
+    }
+
+    fn review(&self, planned: Planned, preview: bool) -> Result<()> {
+        let Planned { reference, action, changes, problem, .. } = planned;
+        if let Some(problem) = problem {
+            return Err(problem.into());
+        }
+        if action == Action::Recreate && preview {
+            self.step.op.warn(&format!("{reference} will be deleted and created again: an immutable field changes"));
+        }
+        if !matches!(self.before, Before::Moved(_)) {
+            return Ok(());
+        }
+        let fields = changes.iter().map(|change| change.path.to_string());
+        let fields: Vec<_> =
+            fields.filter(|field| !field.contains(Stamp::ANNOTATION) && field != "metadata.annotations").collect();
+        let restarts =
+            |field: &String| field.starts_with("spec.template") || field.starts_with("spec.jobTemplate.spec.template");
+        if fields.iter().any(restarts) && !self.step.settings.allow_restart_on_move {
+            bail!(
+                "moving {reference} from pulumi-kubernetes would change its pod template: {}. Give the inputs that \
+                 it had before, or set `allowRestartOnMove`",
+                fields.join(", ")
+            );
+        }
+        let how =
+            if fields.is_empty() { "as it is".to_owned() } else { format!("with changes to {}", fields.join(", ")) };
+        self.step.op.notice(&format!("{reference} moves from pulumi-kubernetes, {how}"));
+        Ok(())
+    }
+}
+
+/// Whether the error proves that nothing was written.
+fn is_refusal(error: &keelson_cluster::Error) -> bool {
+    use keelson_cluster::Error::{Immutable, Manifest, UnknownKind};
+    error.status().is_some_and(|status| matches!(status.code, 400 | 403 | 404 | 422))
+        || matches!(error, Immutable { .. } | Manifest { .. } | UnknownKind { .. })
+}

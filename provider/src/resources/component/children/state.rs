@@ -1,0 +1,116 @@
+//! What a Chart remembers from run to run so that it renders the same: its name, revision, seed and clock.
+
+use anyhow::{Context as _, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
+use keelson_cluster::ObjectRef;
+use keelson_pulumi_plugin::{
+    CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
+};
+use serde::{Deserialize, Serialize};
+
+use super::Child;
+use super::step::{MANAGER, Step};
+use crate::call::Call;
+use crate::rendering::Chance;
+use crate::resources::component::body;
+use crate::resources::{diff, stored};
+
+/// The input that holds a digest of the chart and its values.
+pub const DIGEST: &str = "digest";
+
+pub struct State;
+
+/// The other inputs.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Inputs {
+    /// Check fills this in: with the name so far, or else the default.
+    pub name: Option<String>,
+    pub default_name: Option<String>,
+    pub namespace: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub create_namespace: bool,
+    pub rotation: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Memory {
+    pub name: Option<String>,
+    pub revision: u32,
+    /// 32 bytes in base64.
+    pub seed: String,
+    pub clock: Timestamp,
+}
+
+impl Memory {
+    fn fresh(name: Option<String>, revision: u32) -> Result<Self> {
+        let Chance { seed, now, .. } = Chance::fresh()?;
+        Ok(Self { name, revision, seed: BASE64_STANDARD.encode(seed), clock: now })
+    }
+
+    pub fn seed(&self) -> Result<[u8; 32]> {
+        let bytes = BASE64_STANDARD.decode(&self.seed).ok().and_then(|bytes| bytes.try_into().ok());
+        bytes.context("the seed in state is damaged: change `rotation` to draw a new one")
+    }
+
+    fn to_outputs(&self) -> Map {
+        let mut outputs = stored::to_outputs(self);
+        outputs.get_mut("seed").map(Value::make_secret);
+        outputs
+    }
+}
+
+impl Child for State {
+    fn check(_: &Call, request: CheckRequest) -> Result<Map> {
+        let mut inputs = request.inputs;
+        let default = inputs.remove("defaultName");
+        if let Some(name) = request.old_inputs.get("name").cloned().or(default) {
+            inputs.entry("name".to_owned()).or_insert(name);
+        }
+        Ok(inputs)
+    }
+
+    fn diff(request: &DiffRequest) -> Result<DiffResponse> {
+        let changes = diff::changes(&request.old_inputs, &request.inputs, body::is_content);
+        Ok(DiffResponse { changes, ..DiffResponse::default() })
+    }
+
+    async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
+        let inputs: Inputs = stored::from_map(&request.inputs)?;
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        create_namespace(&step, &inputs, request.preview).await?;
+        Ok(CreateResponse { id: "state".to_owned(), outputs: Memory::fresh(inputs.name, 1)?.to_outputs() })
+    }
+
+    async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
+        let inputs: Inputs = stored::from_map(&request.inputs)?;
+        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        create_namespace(&step, &inputs, request.preview).await?;
+
+        let changed =
+            |keys: &[&str]| !diff::changes(&request.old_inputs, &request.inputs, |key| keys.contains(&key)).is_empty();
+        let old: Memory = stored::from_map(&request.old_outputs)?;
+        let revision = if changed(&["name", "namespace"]) {
+            1
+        } else {
+            old.revision.saturating_add(changed(&[DIGEST, "rotation"]).into())
+        };
+        let memory = if changed(&["rotation"]) {
+            Memory::fresh(inputs.name, revision)?
+        } else {
+            Memory { name: inputs.name, revision, ..old }
+        };
+        Ok(memory.to_outputs())
+    }
+}
+
+async fn create_namespace(step: &Step<'_>, inputs: &Inputs, preview: bool) -> Result<()> {
+    let Some(name) = inputs.namespace.as_deref().filter(|_| inputs.create_namespace) else { return Ok(()) };
+    if preview {
+        let namespace = ObjectRef::new("v1", "Namespace", None, name);
+        step.cluster.foresee(&body::heading(&namespace));
+        return Ok(());
+    }
+    Ok(step.cluster.ensure_namespace(&step.op, name, MANAGER).await?)
+}

@@ -1,0 +1,86 @@
+//! One step of one child: its cluster, its deadline and its options.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+use keelson_cluster::{
+    ApplyOptions, Cluster, DeleteOptions, Deletion, Desired, Object, ObjectRef, Operation, WaitOptions,
+};
+use keelson_pulumi_plugin::{Map, Urn};
+use keelson_release::Stamp;
+
+use super::object::Written;
+use crate::call::Call;
+use crate::claims::Claim;
+use crate::options;
+use crate::resources::component::ownership;
+use crate::resources::component::settings::Settings;
+
+/// The field manager of a component's objects.
+pub const MANAGER: &str = "keelson";
+pub const READS_AT_ONCE: usize = 16;
+
+pub struct Step<'a> {
+    call: &'a Call,
+    pub urn: &'a Urn,
+    pub cluster: Cluster,
+    pub op: Operation,
+    pub settings: Settings,
+}
+
+impl<'a> Step<'a> {
+    pub async fn start(call: &'a Call, urn: &'a Urn, inputs: &Map, timeout: Option<Duration>) -> Result<Self> {
+        // A pod's events or a hook's logs may quote a secret that only the component was given.
+        call.redactor().absorb(&call.context.component_secrets);
+        let settings = Settings::of(inputs)?;
+        let op = call.operation(options::timeout(&settings.wait, timeout));
+        Ok(Self { call, urn, cluster: call.cluster(&op).await?, op, settings })
+    }
+
+    pub fn stamp(&self, token: u64) -> Stamp {
+        Stamp { token, ..ownership::stamp(self.call, self.urn) }
+    }
+
+    pub fn stamped(&self, mut object: Object, token: u64) -> Desired {
+        object.set_annotation(Stamp::ANNOTATION, &self.stamp(token).to_annotation());
+        Desired::new(object)
+    }
+
+    pub fn apply_options(&self) -> Result<ApplyOptions> {
+        options::apply(&self.settings.apply, MANAGER)
+    }
+
+    pub fn wait_options(&self) -> Result<WaitOptions> {
+        options::wait(&self.settings.wait)
+    }
+
+    /// The metadata of each object that exists, in order.
+    pub async fn metadata_of(&self, objects: &[&ObjectRef]) -> Result<Vec<Option<Object>>> {
+        let reads: Vec<_> = objects.iter().map(|object| self.cluster.get_metadata(&self.op, object)).collect();
+        Ok(stream::iter(reads).buffered(READS_AT_ONCE).try_collect().await?)
+    }
+
+    /// Deletes what the child wrote, unless it has become someone else's or is marked to be kept.
+    pub async fn delete(&self, written: &Written) -> Result<()> {
+        let object = written.reference()?;
+        if self.call.context.claims.claimant(&Claim::Object(object.id())).is_some_and(|claimant| claimant != *self.urn)
+        {
+            return Ok(());
+        }
+        let tenure = written.tenure.clone();
+        let options = DeleteOptions {
+            wait: !self.settings.wait.skip_await,
+            crds_with_instances: self.settings.apply.delete_crds_with_instances,
+            spare: Some(Arc::new(move |live| ownership::reason_to_spare(live, &tenure))),
+            ..DeleteOptions::default()
+        };
+        for deleted in self.cluster.delete(&self.op, std::slice::from_ref(object), &options).await? {
+            if let Deletion::Kept(reason) = deleted.outcome {
+                self.op.notice(&format!("{object} stays: {reason}"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! A component's CRDs, as a small child each and one `CrdSet` with the bodies.
+
+use anyhow::{Context as _, Result};
+use futures::future::try_join_all;
+use keelson_chart::File;
+use keelson_cluster::{Cluster, Object, ObjectRef};
+use keelson_pulumi_plugin::{Map, Urn, Value};
+use keelson_release::Stamp;
+use keelson_schema::token;
+
+use super::body::{self, Member};
+use super::bundle;
+use super::children::crd::{self, CrdOutputs};
+use super::children::crd_set::{self, Details};
+use super::children::end::Entry;
+use super::details;
+use super::family::Family;
+use super::names::ChildName;
+use super::settings::Settings;
+use crate::resources::stored;
+
+/// One CRD, or another document of `crds/`, without its body.
+pub struct Summary {
+    pub reference: ObjectRef,
+    digest: Value,
+    from_directory: bool,
+}
+
+#[derive(Default)]
+pub struct Crds {
+    pub summaries: Vec<Summary>,
+    directory: Option<String>,
+    templated: Vec<File>,
+    is_secret: bool,
+}
+
+impl Crds {
+    /// Reads a chart's `crds/` one document at a time, and has the cluster count on them. It blocks.
+    pub fn from_directory(files: &[File], cluster: &Cluster) -> Result<Self> {
+        let mut crds = Self::default();
+        for file in files {
+            let text = keelson_yaml::decode_text(&file.data).with_context(|| format!("cannot read {}", file.name))?;
+            for object in Object::parse_all(&file.name, &text) {
+                let object = object?;
+                cluster.foresee(&object);
+                let digest = stored::digest([serde_json::to_vec(&object)?]).into();
+                crds.add(Summary { reference: object.reference(), digest, from_directory: true });
+            }
+        }
+        if !crds.summaries.is_empty() {
+            crds.directory = Some(bundle::pack(files)?);
+        }
+        Ok(crds)
+    }
+
+    /// Adds the CRDs that templates or a manifest have. It blocks.
+    pub fn with_templated(mut self, members: Vec<Member>) -> Result<Self> {
+        members.into_iter().try_for_each(|member| self.add_templated(&member))?;
+        Ok(self)
+    }
+
+    fn add_templated(&mut self, member: &Member) -> Result<()> {
+        let data = serde_json::to_vec(&member.object)?;
+        let digest = if member.marks.unknown.is_empty() { stored::digest([&data]).into() } else { Value::Unknown };
+        let digest = stored::secret_if(member.is_secret(), digest);
+        self.is_secret |= member.is_secret();
+        self.add(Summary { reference: member.object.reference(), digest, from_directory: false });
+        if member.marks.unknown.is_empty() {
+            self.templated.push(File { name: member.object.name().to_owned(), data: data.into() });
+        }
+        Ok(())
+    }
+
+    /// Subcharts may each bring the same CRD. It has one child, and the last one counts.
+    fn add(&mut self, summary: Summary) {
+        let is_same = |other: &ObjectRef| other.name == summary.reference.name && other.id() == summary.reference.id();
+        self.summaries.retain(|other| !is_same(&other.reference));
+        self.summaries.push(summary);
+    }
+
+    /// Registers the children. Returns their entries for *end*, and what the next children must follow.
+    pub async fn register(
+        self,
+        family: &Family,
+        settings: &Settings,
+        mut details: Details,
+        stamp: &Stamp,
+        after: Vec<Urn>,
+    ) -> Result<(Vec<Entry>, Vec<Urn>)> {
+        if self.summaries.is_empty() {
+            return Ok((Vec::new(), after));
+        }
+        let children = self.summaries.iter().map(async |summary| {
+            let name = ChildName { type_token: token::CRD, ..ChildName::of(&summary.reference) };
+            family.member(&name, &summary.reference, summary.inputs(settings), &after).await
+        });
+        let children = try_join_all(children).await?;
+
+        let (mut entries, mut urns) = (Vec::new(), after.clone());
+        for (summary, child) in
+            self.summaries.iter().zip(children).filter_map(|(summary, child)| Some((summary, child?)))
+        {
+            let CrdOutputs { written, inherited } = stored::from_map(&child.outputs)?;
+            details.inherited |= inherited;
+            if !summary.from_directory {
+                let stamp = Stamp { urn: child.urn.to_string(), token: written.tenure.token, ..stamp.clone() };
+                details.stamps.insert(summary.reference.name.clone(), stamp);
+            }
+            entries.extend(Entry::new(written, Vec::new()));
+            urns.push(child.urn);
+        }
+        let mut inputs = tokio::task::spawn_blocking(move || self.into_inputs(details)).await??;
+        settings.add_to(&mut inputs);
+        let set = family.single(token::CRD_SET, inputs, &urns).await?;
+        Ok((entries, set.map_or(after, |set| vec![set.urn])))
+    }
+
+    fn into_inputs(self, details: Details) -> Result<Map> {
+        let policy = format!("{} {}", details.owner, details.create_only);
+        let digests: Option<Vec<_>> = self.summaries.iter().map(|summary| summary.digest.as_str()).collect();
+        let has_directory = self.directory.is_some();
+        let digest = digests.map_or(Value::Unknown, |digests| {
+            stored::digest(digests.into_iter().chain(has_directory.then_some(policy.as_str()))).into()
+        });
+        let templated = (!self.templated.is_empty()).then(|| bundle::pack(&self.templated)).transpose()?;
+        let mut details = stored::to_map(&Details { directory: self.directory, templated, ..details });
+        details.get_mut("templated").filter(|_| self.is_secret).map(Value::make_secret);
+        let digest = stored::secret_if(self.is_secret, digest);
+        Ok(Map::from([(crd_set::DIGEST.to_owned(), digest), (details::REGISTERED.to_owned(), details.into())]))
+    }
+}
+
+impl Summary {
+    fn inputs(&self, settings: &Settings) -> Map {
+        let mut inputs = Value::map_from_json(body::heading(&self.reference).into_value());
+        inputs.insert(crd::DIGEST.to_owned(), self.digest.clone());
+        inputs.extend(self.from_directory.then(|| (crd::FROM_DIRECTORY.to_owned(), true.into())));
+        settings.for_object(&self.reference).add_to(&mut inputs);
+        inputs
+    }
+}

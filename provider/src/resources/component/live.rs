@@ -1,0 +1,98 @@
+//! The live state of a component's objects, as its outputs.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+use keelson_cluster::{Object, ObjectRef, Stage};
+use keelson_pulumi_plugin::{Map, Marks, Path, Value};
+use keelson_release::Stamp;
+use serde_json::{Value as Json, json};
+
+use super::body::Member;
+use super::children::end::Entry;
+use super::children::step::{READS_AT_ONCE, Step};
+use super::names::qualified_name;
+
+pub const KEYS: [&str; 3] = ["resources", "services", "ingresses"];
+
+const METADATA: [&str; 7] = ["name", "namespace", "uid", "generation", "creationTimestamp", "labels", "annotations"];
+/// It holds a whole body, a Secret's data included.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The parts of an object's live state that may repeat one of its secret fields.
+pub fn secret_parts(member: &Member) -> Vec<String> {
+    let secret = || member.marks.secret.iter().chain(&member.generated);
+    let has_secret = |part: &Path| secret().any(|path| path.starts_with(part) || part.starts_with(path));
+    let metadata = ["labels", "annotations"].map(|key| Path::of(["metadata", key]));
+    // An operator may copy anything into a status.
+    let is_custom = Stage::of(&member.object.reference()) == Stage::Custom;
+    let status = (is_custom && secret().next().is_some()).then(|| Path::of(["status"]));
+    metadata.into_iter().filter(has_secret).chain(status).map(|path| path.to_string()).collect()
+}
+
+/// The live object of each entry. Those that were `seen` just now are not read again.
+pub async fn read(step: &Step<'_>, entries: &[Entry], seen: Vec<Object>) -> Result<Vec<Option<Object>>> {
+    let mut seen: HashMap<_, _> = seen.into_iter().map(|object| (object.reference().id(), object)).collect();
+    let reads = entries.iter().map(|entry| read_one(step, &entry.object.0, seen.remove(&entry.object.0.id())));
+    Ok(stream::iter(reads.collect::<Vec<_>>()).buffered(READS_AT_ONCE).try_collect().await?)
+}
+
+async fn read_one(
+    step: &Step<'_>,
+    object: &ObjectRef,
+    seen: Option<Object>,
+) -> keelson_cluster::Result<Option<Object>> {
+    if seen.is_some() {
+        Ok(seen)
+    } else if object.is_crd() || object.is("", "ConfigMap") || object.is("", "Secret") {
+        step.cluster.get_metadata(&step.op, object).await
+    } else {
+        step.cluster.get(&step.op, object).await
+    }
+}
+
+/// The outputs named in [`KEYS`]. Objects outside `namespace` are keyed by `namespace/name`.
+pub fn outputs(namespace: &str, entries: &[Entry], objects: Vec<Option<Object>>) -> Map {
+    let mut groups_of_kind: HashMap<&str, HashSet<&str>> = HashMap::new();
+    for Entry { object, .. } in entries {
+        groups_of_kind.entry(&object.0.kind).or_default().insert(object.0.group());
+    }
+    let mut resources: BTreeMap<String, Map> = BTreeMap::new();
+    let (mut services, mut ingresses) = (Map::new(), Map::new());
+    for (entry, live) in entries.iter().zip(objects).filter_map(|(entry, live)| Some((entry, live?))) {
+        let object = &entry.object.0;
+        let name =
+            if object.namespace.as_deref() == Some(namespace) { object.name.clone() } else { qualified_name(object) };
+        if object.is("", "Service") {
+            services.insert(name.clone(), addresses(&live));
+        } else if object.is("networking.k8s.io", "Ingress") {
+            ingresses.insert(name.clone(), addresses(&live));
+        }
+        let is_ambiguous = groups_of_kind[object.kind.as_str()].len() > 1 && !object.group().is_empty();
+        let kind = if is_ambiguous { format!("{}.{}", object.kind, object.group()) } else { object.kind.clone() };
+        resources.entry(kind).or_default().insert(name, summary(entry, live));
+    }
+    KEYS.map(str::to_owned).into_iter().zip([Value::object(resources), services.into(), ingresses.into()]).collect()
+}
+
+fn addresses(live: &Object) -> Value {
+    crate::resources::stored::to_map(&crate::resources::addresses::of(live)).into()
+}
+
+fn summary(entry: &Entry, mut live: Object) -> Value {
+    let metadata = live.metadata_mut();
+    metadata.retain(|key, _| METADATA.contains(&key.as_str()));
+    if let Some(Json::Object(annotations)) = metadata.get_mut("annotations") {
+        annotations.retain(|key, _| ![LAST_APPLIED, Stamp::ANNOTATION].contains(&key.as_str()));
+    }
+    let mut live = live.into_value();
+    let mut summary = json!({"apiVersion": entry.object.0.api_version, "metadata": live["metadata"].take()});
+    if let Some(status) = live.get_mut("status") {
+        summary["status"] = status.take();
+    }
+    let mut summary = Value::from(summary);
+    let secret = entry.secret.iter().filter_map(|path| path.parse().ok()).collect();
+    Marks { secret, unknown: Vec::new() }.apply(&mut summary);
+    summary
+}

@@ -1,0 +1,144 @@
+//! The Manifest component: plain YAML as children.
+
+use anyhow::{Context as _, Result, ensure};
+use bytes::Bytes;
+use keelson_cluster::Object;
+use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Marks, Path, Value};
+use keelson_schema::{File, ManifestInputs};
+
+use super::assembly::{Assembly, Installation};
+use super::body::Member;
+use super::crds::Crds;
+use super::members::Resolver;
+use super::settings::Settings;
+use super::{Opened, peer};
+use crate::call::Call;
+use crate::inputs::Decoded;
+use crate::rendering::patches::Patcher;
+use crate::resources::diff;
+use crate::{options, source};
+
+pub async fn construct(call: &Call, request: ConstructRequest) -> Result<ConstructResponse> {
+    let Opened { call, family, inputs, .. } = Opened::<ManifestInputs>::new(call, request, peer::OF_MANIFEST).await?;
+    let ManifestInputs { namespace, wait, apply, moving, .. } = &inputs.value;
+    let op = call.operation(options::timeout(wait, None));
+    let settings = Settings::new(apply, wait, moving.allow_restart_on_move)?;
+    let namespace = super::namespace(&call, namespace.as_deref(), inputs.is_secret("namespace"))?;
+
+    let mut members = Vec::new();
+    if !inputs.is_unknown("namespace") && !inputs.is_unknown("patches") {
+        members = op.run("reading the manifest", read(&call, &inputs)).await??;
+        patch(&mut members, &inputs, &namespace)?;
+    }
+    let cluster = call.cluster(&op).await?;
+    let wholly_secret = inputs.marks.secret.iter().any(|path| path.segments().len() <= 2);
+    let resolver =
+        Resolver { cluster: &cluster, op: &op, namespace: &namespace, preview: family.preview, wholly_secret };
+    let mut crds = Crds::default();
+    let members = resolver.resolve(members, &mut crds).await?;
+
+    let installation = Installation { revision: 1, ..Installation::default() };
+    let assembly =
+        Assembly { call: &call, family: &family, settings, namespace, installation, is_complete: inputs.is_known() };
+    let assembled = assembly.register(crds, members, family.dependencies.clone()).await?;
+    family.finish(assembled.live, assembled.end).await
+}
+
+/// The objects of `files`, `yaml` and `objects`, in that order.
+async fn read(call: &Call, inputs: &Decoded<ManifestInputs>) -> Result<Vec<Member>> {
+    let mut texts = Vec::new();
+    for (index, pattern) in inputs.value.files.iter().enumerate() {
+        let marks = marks_below(&inputs.marks, &Path::of(["files"]).index(index));
+        if marks.unknown.is_empty() {
+            // The secret part of a URL is a credential, and says nothing about the content.
+            texts.extend(read_files(call, pattern).await?.into_iter().map(|(name, data)| (name, data, false)));
+        }
+    }
+    if let Some(yaml) = &inputs.value.yaml {
+        texts.push(("yaml".to_owned(), yaml.clone().into(), inputs.is_secret("yaml")));
+    }
+    let parse_all =
+        move || texts.iter().map(|(name, data, secret)| parse(name, data, *secret)).collect::<Result<Vec<_>>>();
+    let mut members: Vec<_> = tokio::task::spawn_blocking(parse_all).await??.into_iter().flatten().collect();
+
+    for (index, object) in inputs.value.objects.iter().enumerate() {
+        let path = Path::of(["objects"]).index(index);
+        members.extend(inline(&path, object.clone().into(), marks_below(&inputs.marks, &path))?);
+    }
+    Ok(members)
+}
+
+async fn read_files(call: &Call, pattern: &str) -> Result<Vec<(String, Bytes)>> {
+    let sources = &call.context.sources;
+    if pattern.starts_with("http://") || pattern.starts_with("https://") {
+        let name = pattern.split('?').next().and_then(|url| url.rsplit('/').next()).unwrap_or_default();
+        return Ok(vec![(name.to_owned(), sources.download(pattern, &|_| ()).await?)]);
+    }
+    let mut files = Vec::new();
+    for path in matching_paths(pattern)? {
+        let data = source::read_file(sources, &File::Path(path.clone())).await?;
+        files.push((path, data));
+    }
+    Ok(files)
+}
+
+/// A pattern that matches nothing is an error: taking it as no objects would delete them all.
+fn matching_paths(pattern: &str) -> Result<Vec<String>> {
+    let path = std::path::Path::new(pattern);
+    ensure!(!path.is_dir(), "{pattern} is a directory: name its files with a pattern such as {pattern}/*.yaml");
+    if path.exists() || !pattern.contains(['*', '?', '[']) {
+        return Ok(vec![pattern.to_owned()]);
+    }
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let found = glob::glob_with(pattern, options).with_context(|| format!("{pattern} is not a valid pattern"))?;
+    let found = found.collect::<Result<Vec<_>, _>>()?.into_iter().filter(|path| !path.is_dir());
+    let paths: Vec<_> = found.map(|path| path.to_string_lossy().into_owned()).collect();
+    ensure!(!paths.is_empty(), "no file matches {pattern}: patterns are relative to the program's directory");
+    Ok(paths)
+}
+
+fn parse(name: &str, data: &[u8], is_secret: bool) -> Result<Vec<Member>> {
+    let text = keelson_yaml::decode_text(data).with_context(|| format!("cannot read {name}"))?;
+    let marks = Marks { secret: if is_secret { vec![Path::root()] } else { Vec::new() }, unknown: Vec::new() };
+    Object::parse_all(name, &text).map(|object| Ok(Member::new(object?, marks.clone()))).collect()
+}
+
+/// The objects in one item of `objects`, which may be a list of them.
+fn inline(path: &Path, mut json: serde_json::Value, marks: Marks) -> Result<Vec<Member>> {
+    let is_list = json["kind"].as_str().is_some_and(|kind| kind.ends_with("List"));
+    if let Some(items) = json.get_mut("items").and_then(|items| items.as_array_mut()).filter(|_| is_list) {
+        let members = items.drain(..).enumerate().map(|(index, item)| {
+            inline(&path.key("items").index(index), item, marks_below(&marks, &Path::of(["items"]).index(index)))
+        });
+        return Ok(members.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
+    }
+    if !marks.unknown.is_empty() {
+        return Ok(vec![Member::new(Object::new(json), marks)]);
+    }
+    let objects = Object::from_document(&path.to_string(), json)?;
+    Ok(objects.into_iter().map(|object| Member::new(object, marks.clone())).collect())
+}
+
+/// The marks on the value at `base`, relative to it.
+fn marks_below(marks: &Marks, base: &Path) -> Marks {
+    let relative = |path: &Path| if base.starts_with(path) { Some(Path::root()) } else { path.strip_prefix(base) };
+    let below = |paths: &[Path]| paths.iter().filter_map(relative).collect();
+    Marks { secret: below(&marks.secret), unknown: below(&marks.unknown) }
+}
+
+fn patch(members: &mut [Member], inputs: &Decoded<ManifestInputs>, namespace: &str) -> Result<()> {
+    let mut patcher = Patcher::new(&inputs.value.apply.patches, namespace)?;
+    for member in members {
+        let is_secret = inputs.is_secret("patches") || !member.marks.secret.is_empty();
+        let before = is_secret.then(|| Value::map_from_json(member.object.value().clone()));
+        if patcher.apply(member.object.value_mut())?
+            && let Some(before) = before
+        {
+            // A patch may bring a secret, or move one.
+            let after = Value::map_from_json(member.object.value().clone());
+            member.marks.secret.extend(diff::changes(&before, &after, |_| true).into_keys());
+        }
+    }
+    // The target may be among what is unknown.
+    if inputs.is_known() { patcher.finish() } else { Ok(()) }
+}

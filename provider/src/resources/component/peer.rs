@@ -1,0 +1,182 @@
+//! What pulumi-kubernetes called a component and its children, and what it kept in their state.
+
+use anyhow::{Result, bail};
+use keelson_cluster::{Object, ObjectRef};
+use keelson_pulumi_plugin::{Alias, AliasParent, Map, Urn, Value};
+
+use super::names::qualified_name;
+
+/// One of pulumi-kubernetes's components.
+pub struct Predecessor {
+    type_token: &'static str,
+    naming: Naming,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Naming {
+    /// `PREFIX:namespace/name`, where the prefix is the component's name unless one is given.
+    Colon,
+    /// `namespace/name`, or `name` if the document had no namespace. A prefix goes before it and the component's name.
+    Dash,
+}
+
+pub const OF_CHART: &[Predecessor] = &[
+    Predecessor { type_token: "kubernetes:helm.sh/v4:Chart", naming: Naming::Colon },
+    Predecessor { type_token: "kubernetes:helm.sh/v3:Chart", naming: Naming::Dash },
+];
+
+pub const OF_MANIFEST: &[Predecessor] = &[
+    Predecessor { type_token: "kubernetes:yaml/v2:ConfigFile", naming: Naming::Colon },
+    Predecessor { type_token: "kubernetes:yaml/v2:ConfigGroup", naming: Naming::Colon },
+    Predecessor { type_token: "kubernetes:yaml:ConfigFile", naming: Naming::Dash },
+    Predecessor { type_token: "kubernetes:yaml:ConfigGroup", naming: Naming::Dash },
+    // This group puts the objects of each file under a ConfigFile of their own.
+    Predecessor { type_token: "kubernetes:yaml:ConfigGroup$kubernetes:yaml:ConfigFile", naming: Naming::Dash },
+];
+
+/// The identities that a component and its children may have had.
+pub struct Lineage {
+    pub predecessors: &'static [Predecessor],
+    pub component: Urn,
+    pub parent: Option<Urn>,
+    pub prefix: Option<String>,
+    /// Where documents without a namespace went.
+    pub default_namespace: String,
+}
+
+impl Lineage {
+    pub fn component_aliases(&self) -> Vec<Alias> {
+        let direct = self.predecessors.iter().filter(|old| !old.type_token.contains('$'));
+        direct.map(|old| spec(old.type_token, self.with_dash_prefix(old, self.component.name()))).collect()
+    }
+
+    /// A spec follows an alias that the user gave the component. A URN still holds when an earlier run moved the
+    /// component and then failed.
+    pub fn child_aliases(&self, object: &ObjectRef) -> Vec<Alias> {
+        let group_version = if object.group().is_empty() { "core/v1" } else { &object.api_version };
+        let child_type = format!("kubernetes:{group_version}:{}", object.kind);
+        let mut aliases = Vec::new();
+        for old in self.predecessors {
+            let (stack, project) = (self.component.stack(), self.component.project());
+            let old_component = Urn::new(stack, project, self.parent.as_ref(), old.type_token, "");
+            for name in self.child_names(old, object) {
+                aliases.push(Alias::Urn(old_component.child(&child_type, &name)));
+                let spec = spec(&child_type, name);
+                if !aliases.contains(&spec) {
+                    aliases.push(spec);
+                }
+            }
+        }
+        aliases
+    }
+
+    fn child_names(&self, old: &Predecessor, object: &ObjectRef) -> Vec<String> {
+        let name = qualified_name(object);
+        if old.naming == Naming::Colon {
+            let prefix = self.prefix.as_deref().unwrap_or(self.component.name());
+            return vec![if prefix.is_empty() { name } else { format!("{prefix}:{name}") }];
+        }
+        let bare = (object.namespace.as_ref() == Some(&self.default_namespace)).then_some(&object.name);
+        [&name].into_iter().chain(bare).map(|name| self.with_dash_prefix(old, name)).collect()
+    }
+
+    fn with_dash_prefix(&self, old: &Predecessor, name: &str) -> String {
+        match self.prefix.as_deref() {
+            Some(prefix) if old.naming == Naming::Dash && !prefix.is_empty() => format!("{prefix}-{name}"),
+            _ => name.to_owned(),
+        }
+    }
+}
+
+fn spec(type_token: &str, name: String) -> Alias {
+    let (stack, project) = Default::default();
+    Alias::Spec { name, type_token: type_token.to_owned(), stack, project, parent: AliasParent::Same }
+}
+
+/// Whether one of pulumi-kubernetes's object resources, which delete what they made, has written the object.
+pub fn manages(live: &Object) -> bool {
+    live.managers().any(|manager| manager.starts_with("pulumi-kubernetes"))
+}
+
+/// The object that a child stood for in pulumi-kubernetes.
+pub struct Moved {
+    reference: ObjectRef,
+    uid: String,
+}
+
+impl Moved {
+    /// `None` for outputs that Keelson wrote.
+    pub fn from_outputs(outputs: &Map) -> Option<Self> {
+        if outputs.contains_key(crate::resources::stored::FORMAT_KEY) {
+            return None;
+        }
+        let heading =
+            ["apiVersion", "kind", "metadata"].map(|key| (key, outputs.get(key).cloned().unwrap_or_default()));
+        let object = Object::new(Value::object(heading).to_json());
+        Some(Self { reference: object.reference(), uid: object.uid().unwrap_or_default().to_owned() })
+    }
+
+    /// Any other object would be a replacement, after which pulumi-kubernetes deletes the live one.
+    pub fn check_same_object(&self, wanted: &ObjectRef) -> Result<()> {
+        if self.reference.id() != wanted.id() {
+            bail!(
+                "pulumi-kubernetes made {}, but Keelson would make {wanted}. Set `namespace`, on the resource or its \
+                 provider, as it was before the move",
+                self.reference
+            );
+        }
+        Ok(())
+    }
+
+    pub fn check_same_cluster(&self, live: Option<&Object>, server: &str) -> Result<()> {
+        if live.and_then(Object::uid) != Some(&self.uid) {
+            bail!(
+                "{} is moving from pulumi-kubernetes, but the cluster at {server} does not have the object that it \
+                 made (UID {}). Give Keelson the `kubeconfig` and `context` that the kubernetes provider had, also \
+                 those in the stack's configuration. If the cluster is right, run `pulumi refresh` first",
+                self.reference,
+                self.uid
+            );
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn old_urns(predecessors: &'static [Predecessor], prefix: Option<&str>, object: &ObjectRef) -> Vec<String> {
+        let lineage = Lineage {
+            predecessors,
+            component: Urn::new("dev", "shop", None, "keelson:index:Chart", "web"),
+            parent: None,
+            prefix: prefix.map(str::to_owned),
+            default_namespace: "default".to_owned(),
+        };
+        let urn = |alias| if let Alias::Urn(urn) = alias { Some(urn) } else { None };
+        let urns = lineage.child_aliases(object).into_iter().filter_map(urn);
+        urns.map(|urn| format!("{}::{}", urn.qualified_type(), urn.name())).collect()
+    }
+
+    #[test]
+    fn a_prefix_is_joined_as_each_predecessor_joins_it() {
+        let object = ObjectRef::new("v1", "Secret", Some("default"), "key");
+        assert_eq!(
+            old_urns(OF_CHART, Some("p"), &object),
+            [
+                "kubernetes:helm.sh/v4:Chart$kubernetes:core/v1:Secret::p:default/key",
+                "kubernetes:helm.sh/v3:Chart$kubernetes:core/v1:Secret::p-default/key",
+                "kubernetes:helm.sh/v3:Chart$kubernetes:core/v1:Secret::p-key",
+            ]
+        );
+    }
+
+    #[test]
+    fn an_object_elsewhere_never_inherits_from_one_that_named_no_namespace() {
+        let urns = old_urns(OF_MANIFEST, None, &ObjectRef::new("apps/v1", "Deployment", Some("other"), "api"));
+        assert!(urns.iter().all(|urn| urn.ends_with(":other/api")), "{urns:?}");
+        let nested = "kubernetes:yaml:ConfigGroup$kubernetes:yaml:ConfigFile$kubernetes:apps/v1:Deployment::other/api";
+        assert!(urns.iter().any(|urn| urn == nested), "{urns:?}");
+    }
+}
