@@ -142,7 +142,7 @@ impl Completion<'_> {
         subcharts.dedup_by(|a, b| a.digest() == b.digest());
         let digests = std::iter::once(chart).chain(&subcharts).map(|chart| chart.digest().to_owned()).collect();
         let chart = Arc::clone(chart);
-        let assemble = || blocking(move || Ok(shared(Chart::clone(&chart).with_subcharts(subcharts))));
+        let assemble = || blocking(move || Ok(shared(chart.with_subcharts(subcharts))));
         self.sources.assembled.get(digests, assemble).await
     }
 }

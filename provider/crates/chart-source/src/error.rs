@@ -21,10 +21,12 @@ pub enum Error {
     )]
     NoRepositoryGiven(String),
     #[error(
-        "{alias:?} is neither a path nor a repository in Helm's repositories.yaml{}: give the repository's URL, or add \
-         it with `helm repo add`", listed("its nearest names are", .nearest)
+        "Helm's repositories.yaml has no repository {alias:?}{}: give its URL, or add it with `helm repo add`",
+        listed("the nearest names are", .nearest)
     )]
     NoSuchAlias { alias: String, nearest: Vec<String> },
+    #[error("there is no file or directory {path:?}, and {as_alias}")]
+    NeitherPathNorAlias { path: String, as_alias: Box<Error> },
     #[error("{reference} is not a valid reference: {reason}")]
     BadReference { reference: String, reason: String },
     #[error("{text:?} is neither a version nor a range such as ^1.2 or \">=1.2, <2\" ({reason})")]

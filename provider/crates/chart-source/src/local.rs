@@ -1,13 +1,12 @@
 //! Charts on this machine: loaded once, and again only when their files change.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use keelson_chart::{Chart, File, read_directory};
+use keelson_chart::{Chart, list_directory};
 
 use crate::digest::Digest;
 use crate::memo::{Memo, blocking};
@@ -30,52 +29,45 @@ impl LocalCharts {
             snapshot.begun > asked || blocking(move || snapshot.is_current()).await
         };
         let take = |previous: Option<Arc<Snapshot>>| {
-            blocking(move || Snapshot::take(&path, keyring.as_ref(), previous.as_deref()).map(Arc::new))
+            blocking(move || Snapshot::take(path, keyring.as_ref(), previous.as_deref()).map(Arc::new))
         };
         Ok(Arc::clone(&self.snapshots.get_if(key, is_current, take).await?.chart))
     }
 }
 
 struct Snapshot {
+    path: PathBuf,
     chart: Arc<Chart>,
     begun: Instant,
     /// Nothing if a file was so new that its next change might not move its time.
-    stamps: Option<Vec<(PathBuf, Option<Stamp>)>>,
+    stamps: Option<Vec<Stamp>>,
 }
 
 impl Snapshot {
-    fn take(path: &Path, keyring: Option<&Keyring>, previous: Option<&Self>) -> Result<Self, Error> {
+    fn take(path: PathBuf, keyring: Option<&Keyring>, previous: Option<&Self>) -> Result<Self, Error> {
         let (begun, now) = (Instant::now(), SystemTime::now());
-        let (chart, watched) = read(path, keyring)?;
-        let stamps: Vec<_> = watched.into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect();
-        let settled = stamps.iter().filter_map(|(_, stamp)| stamp.as_ref()).all(|stamp| stamp.is_settled(now));
+        let stamps = stamps(&path).filter(|stamps| stamps.iter().all(|stamp| stamp.is_settled(now)));
+        let chart = shared(read(&path, keyring)?);
         let same = previous.map(|previous| &previous.chart).filter(|old| old.digest() == chart.digest());
-        Ok(Self { chart: same.cloned().unwrap_or_else(|| shared(chart)), begun, stamps: settled.then_some(stamps) })
+        Ok(Self { path, chart: same.cloned().unwrap_or(chart), begun, stamps })
     }
 
     fn is_current(&self) -> bool {
-        self.stamps.as_ref().is_some_and(|stamps| stamps.iter().all(|(path, stamp)| Stamp::of(path) == *stamp))
+        self.stamps.is_some() && self.stamps == stamps(&self.path)
     }
 }
 
-/// Gives the chart, and the paths at which a change to it would show.
-fn read(path: &Path, keyring: Option<&Keyring>) -> Result<(Chart, BTreeSet<PathBuf>), Error> {
+fn read(path: &Path, keyring: Option<&Keyring>) -> Result<Chart, Error> {
     let metadata = fs::metadata(path).map_err(|reason| match reason.kind() {
         ErrorKind::NotFound => Error::NoSuchPath(path.to_owned()),
         _ => Error::read(path, reason),
     })?;
-    let unloadable = |reason| Error::load(path.display(), reason);
     let chart = match keyring {
         Some(_) if !metadata.is_file() => return Err(ProvenanceError::Unpacked.of(path.display())),
         Some(keyring) => Chart::from_archive(&read_verified(path, keyring)?),
-        None if metadata.is_dir() => {
-            let files = read_directory(path).map_err(unloadable)?;
-            let watched = watched_paths(path, &files);
-            return Ok((Chart::from_files(files).map_err(unloadable)?, watched));
-        }
         None => Chart::load(path),
     };
-    Ok((chart.map_err(unloadable)?, BTreeSet::from([path.to_owned()])))
+    chart.map_err(|reason| Error::load(path.display(), reason))
 }
 
 fn read_verified(path: &Path, keyring: &Keyring) -> Result<Vec<u8>, Error> {
@@ -91,27 +83,25 @@ fn read_verified(path: &Path, keyring: &Keyring) -> Result<Vec<u8>, Error> {
     Ok(archive)
 }
 
-/// The files, the directories that hold them, and the directories in those, which may be empty so far.
-fn watched_paths(root: &Path, files: &[File]) -> BTreeSet<PathBuf> {
-    let parents: BTreeSet<_> = files.iter().flat_map(|file| Path::new(&file.name).ancestors().skip(1)).collect();
-    let entries = parents.iter().filter_map(|parent| fs::read_dir(root.join(parent)).ok()).flatten().flatten();
-    let directories = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
-    let names = files.iter().map(|file| file.name.as_str()).chain(["", ".helmignore"]);
-    names.map(|name| root.join(name)).chain(directories.map(|entry| entry.path())).collect()
+/// Of an archive, or of each file that counts in a directory.
+fn stamps(path: &Path) -> Option<Vec<Stamp>> {
+    let stamp =
+        |name, metadata: &fs::Metadata| Some(Stamp { name, length: metadata.len(), changed: changed(metadata)? });
+    if path.join("Chart.yaml").exists() {
+        list_directory(path).ok()?.into_iter().map(|file| stamp(file.name, &file.metadata)).collect()
+    } else {
+        Some(vec![stamp(String::new(), &fs::metadata(path).ok()?)?])
+    }
 }
 
 #[derive(PartialEq)]
 struct Stamp {
+    name: String,
     length: u64,
     changed: SystemTime,
 }
 
 impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        Some(Self { length: metadata.len(), changed: changed(&metadata)? })
-    }
-
     /// Whether the file system's clock had ticked between the file's last change and `now`.
     fn is_settled(&self, now: SystemTime) -> bool {
         let whole_seconds = self.changed.duration_since(UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);

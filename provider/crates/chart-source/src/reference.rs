@@ -64,10 +64,7 @@ pub(crate) async fn locate(request: &Request, wanted: &Wanted, settings: &Settin
         Some(repository) => finder.in_repository(repository, chart).await?,
         None if Path::new(chart).exists() => return Ok(Origin { place: Place::Local(chart.into()), login: None }),
         None if chart.ends_with(".tgz") || chart.ends_with('/') => return Err(Error::NoSuchPath(chart.into())),
-        None => match chart.split_once('/') {
-            Some((alias, name)) => finder.in_repository(alias, name).await?,
-            None => return Err(Error::NoRepositoryGiven(chart.to_owned())),
-        },
+        None => finder.by_alias(chart).await?,
     };
     Ok(Origin { login: Some(remote.login()), place: Place::Remote(remote) })
 }
@@ -105,6 +102,15 @@ impl Finder<'_> {
             known?.open(alias, &mut self.access).await?
         };
         Ok(Remote::Repository(RepositoryChart::new(url, self.access, name, self.wanted, self.plain_http)))
+    }
+
+    async fn by_alias(self, chart: &str) -> Result<Remote, Error> {
+        let path = address::shown_text(chart);
+        let Some((alias, name)) = chart.split_once('/') else { return Err(Error::NoRepositoryGiven(path)) };
+        self.in_repository(alias, name).await.map_err(|error| match error {
+            Error::NoSuchAlias { .. } => Error::NeitherPathNorAlias { path, as_alias: Box::new(error) },
+            other => other,
+        })
     }
 
     async fn at_url(mut self, text: &str) -> Result<Remote, Error> {

@@ -67,7 +67,7 @@ async fn a_reference_that_leads_nowhere_says_why() {
         (" ", &["no chart"]),
         ("./absent", &["absent does not exist"]),
         ("nginx", &["no file or directory \"nginx\"", "repository"]),
-        ("bitnamy/app", &["\"bitnamy\"", "nearest names are bitnami"]),
+        ("bitnamy/app", &["no file or directory \"bitnamy/app\"", "nearest names are bitnami"]),
         ("s3://bucket/app.tgz", &["only http, https and oci"]),
         ("oci://127.0.0.1", &["oci://HOST/PATH/NAME"]),
         ("oci://127.0.0.1/a/../b", &["its path"]),

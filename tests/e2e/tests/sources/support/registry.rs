@@ -6,7 +6,7 @@ use std::process::Child;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
+use aws_lc_rs::signature::{ECDSA_P384_SHA384_FIXED_SIGNING, EcdsaKeyPair};
 use base64::Engine as _;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use keelson_e2e::{Helm, HelmVersion, Home, Json, Tool, eventually, json};
@@ -174,10 +174,10 @@ fn grant(signer: &Identity, request: &Request) -> Reply {
 fn sign(signer: &Identity, access: &[Json], lifetime: i64) -> String {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs().cast_signed();
     let certificate = CertificateDer::from_pem_slice(signer.certificate.as_bytes()).unwrap();
-    let header = json!({"typ": "JWT", "alg": "ES256", "x5c": [BASE64_STANDARD.encode(certificate)]});
+    let header = json!({"typ": "JWT", "alg": "ES384", "x5c": [BASE64_STANDARD.encode(certificate)]});
     let claims = json!({"iss": SERVICE, "aud": SERVICE, "sub": USERNAME, "exp": now + lifetime, "access": access});
     let signed = [header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
     let key = PrivatePkcs8KeyDer::from_pem_slice(signer.key.as_bytes()).unwrap();
-    let key = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, key.secret_pkcs8_der()).unwrap();
+    let key = EcdsaKeyPair::from_pkcs8(&ECDSA_P384_SHA384_FIXED_SIGNING, key.secret_pkcs8_der()).unwrap();
     format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(key.sign(&SystemRandom::new(), signed.as_bytes()).unwrap()))
 }
