@@ -7,6 +7,7 @@ use keelson_cluster::{Cluster, Operation, Reporter};
 use keelson_pulumi_plugin::{Error, Severity, Urn};
 
 use crate::context::Context;
+use crate::options::DEFAULT_TIMEOUT;
 use crate::redact::Redactor;
 
 /// Clones are cheap and share everything.
@@ -39,6 +40,11 @@ impl Call {
     /// The provider's cluster, once it is known to be the one that was meant.
     pub async fn cluster(&self, op: &Operation) -> anyhow::Result<Cluster> {
         self.context.link.cluster(op).await
+    }
+
+    /// Whether the resource is to be forgotten, because the user has given up its cluster.
+    pub async fn gives_up(&self, resource: &Urn, timeout: Option<Duration>) -> anyhow::Result<bool> {
+        self.context.link.gives_up(&self.operation(timeout.unwrap_or(DEFAULT_TIMEOUT)), resource).await
     }
 
     /// The outcome as the engine gets it. A partial failure stays one.

@@ -1,13 +1,15 @@
 //! What one configured provider shares among its calls.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use keelson_chart_source::Sources;
 use keelson_pulumi_plugin::{Host, Map};
 use keelson_schema::ProviderConfig;
 
 use crate::claims::Claims;
-use crate::connection::Link;
 use crate::redact::Redactor;
+use crate::connection::{Link, Probe};
 use crate::resources::release::PeerReleases;
 use crate::{inputs, source};
 
@@ -24,11 +26,13 @@ pub struct Context {
 
 impl Context {
     /// Reads no file and opens no connection: a provider that only renders needs no cluster.
-    pub fn new(host: Host, properties: &Map) -> Result<Self> {
-        let config = inputs::decode_config(properties)?.value;
+    pub fn new(host: Host, properties: &Map, probe: Option<&Arc<Probe>>) -> Result<Self> {
+        let decoded = inputs::decode_config(properties)?;
+        let link = Link::new(&host, &decoded, properties, probe)?;
+        let config = decoded.value;
         Ok(Self {
             host,
-            link: Link::new(&config),
+            link,
             sources: Sources::new(source::settings(&config)),
             claims: Claims::default(),
             peer_releases: PeerReleases::default(),

@@ -9,18 +9,21 @@ use keelson_pulumi_plugin::{
 };
 
 use crate::call::Call;
+use crate::connection::Probe;
 use crate::context::Context;
 use crate::redact::Redactor;
 use crate::{connection, functions, resources};
 
 pub struct Keelson {
     host: Host,
+    /// The connection that CheckConfig opened.
+    probe: OnceLock<Arc<Probe>>,
     context: OnceLock<Arc<Context>>,
 }
 
 impl Keelson {
     pub fn new(host: Host) -> Self {
-        Self { host, context: OnceLock::new() }
+        Self { host, probe: OnceLock::new(), context: OnceLock::new() }
     }
 
     /// Starts a call whose messages hide the secrets among `properties`.
@@ -41,7 +44,11 @@ impl Provider for Keelson {
     }
 
     async fn check_config(&self, request: CheckRequest) -> Result<CheckResponse> {
-        connection::check_config(&self.host, request).await.map_err(Error::new)
+        let (response, probe) = connection::check_config(&self.host, request).await.map_err(Error::new)?;
+        if let Some(probe) = probe {
+            self.probe.get_or_init(|| probe);
+        }
+        Ok(response)
     }
 
     async fn diff_config(&self, request: DiffRequest) -> Result<DiffResponse> {
@@ -49,7 +56,7 @@ impl Provider for Keelson {
     }
 
     async fn configure(&self, request: ConfigureRequest) -> Result<()> {
-        let context = Context::new(self.host.clone(), &request.inputs).map_err(Error::new)?;
+        let context = Context::new(self.host.clone(), &request.inputs, self.probe.get()).map_err(Error::new)?;
         self.context.set(Arc::new(context)).map_err(|_| Error::new("the provider is configured already"))
     }
 
@@ -74,6 +81,10 @@ impl Provider for Keelson {
 
     async fn read(&self, request: ReadRequest) -> Result<Option<ReadResponse>> {
         let call = self.call("Read", Some(&request.urn), &[&request.inputs])?;
+        let is_import = request.outputs.is_empty();
+        if !is_import && call.finish(call.gives_up(&request.urn, request.timeout).await)? {
+            return Ok(None);
+        }
         call.finish(resources::read(&call, request).await)
     }
 
@@ -84,6 +95,9 @@ impl Provider for Keelson {
 
     async fn delete(&self, request: DeleteRequest) -> Result<()> {
         let call = self.call("Delete", Some(&request.urn), &[&request.inputs])?;
+        if call.finish(call.gives_up(&request.urn, request.timeout).await)? {
+            return Ok(());
+        }
         call.finish(resources::delete(&call, request).await)
     }
 

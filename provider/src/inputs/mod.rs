@@ -10,9 +10,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::conform::Conformer;
+use crate::connection::IDENTITY_KEY;
 
 /// Keys that the engine adds to a provider's configuration.
-const ENGINE_CONFIG_KEYS: [&str; 3] = ["version", "pluginDownloadURL", "pluginChecksums"];
+pub const ENGINE_CONFIG_KEYS: [&str; 3] = ["version", "pluginDownloadURL", "pluginChecksums"];
 
 /// Typed inputs, and where they were secret or unknown.
 ///
@@ -72,7 +73,7 @@ pub fn decode_stored<T: JsonSchema + DeserializeOwned + 'static>(properties: &Ma
 /// Reads the provider's configuration, in which anything may arrive as its JSON text.
 pub fn decode_config(properties: &Map) -> Result<Decoded<ProviderConfig>, Invalid> {
     let mut properties = properties.clone();
-    properties.retain(|key, _| !ENGINE_CONFIG_KEYS.contains(&key.as_str()));
+    properties.retain(|key, _| !ENGINE_CONFIG_KEYS.contains(&key.as_str()) && key != IDENTITY_KEY);
     decode_with(&properties, Conformer::strict(retired::PROVIDER_CONFIG).reading_json_text())
 }
 

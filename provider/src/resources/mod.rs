@@ -2,9 +2,9 @@
 
 mod addresses;
 mod component;
-mod diff;
+pub mod diff;
 pub mod release;
-mod stored;
+pub mod stored;
 
 use anyhow::{Result, anyhow};
 use keelson_pulumi_plugin::{

@@ -56,6 +56,11 @@ struct Queue {
 }
 
 impl Engine {
+    /// The engine's address, which all plugins of one run share.
+    pub fn address(&self) -> Option<&str> {
+        self.0.address.get().map(String::as_str)
+    }
+
     pub fn log(&self, severity: Severity, urn: Option<&Urn>, message: impl Into<String>) {
         let entry = LogEntry { severity, urn: urn.cloned(), message: message.into() };
         if self.0.address.get().is_none() {
