@@ -15,6 +15,7 @@ use super::children::crd_set::{self, Details};
 use super::children::end::Entry;
 use super::details;
 use super::family::Family;
+use super::live;
 use super::names::ChildName;
 use super::settings::Settings;
 use crate::resources::stored;
@@ -24,6 +25,7 @@ pub struct Summary {
     pub reference: ObjectRef,
     digest: Value,
     from_directory: bool,
+    secret_parts: Vec<String>,
 }
 
 #[derive(Default)]
@@ -44,7 +46,12 @@ impl Crds {
                 let object = object?;
                 cluster.foresee(&object);
                 let digest = stored::digest([serde_json::to_vec(&object)?]).into();
-                crds.add(Summary { reference: object.reference(), digest, from_directory: true });
+                crds.add(Summary {
+                    reference: object.reference(),
+                    digest,
+                    from_directory: true,
+                    secret_parts: Vec::new(),
+                });
             }
         }
         if !crds.summaries.is_empty() {
@@ -64,7 +71,12 @@ impl Crds {
         let digest = if member.marks.unknown.is_empty() { stored::digest([&data]).into() } else { Value::Unknown };
         let digest = stored::secret_if(member.is_secret(), digest);
         self.is_secret |= member.is_secret();
-        self.add(Summary { reference: member.object.reference(), digest, from_directory: false });
+        self.add(Summary {
+            reference: member.object.reference(),
+            digest,
+            from_directory: false,
+            secret_parts: live::secret_parts(member),
+        });
         if member.marks.unknown.is_empty() {
             self.templated.push(File { name: member.object.name().to_owned(), data: data.into() });
         }
@@ -106,7 +118,7 @@ impl Crds {
                 let stamp = Stamp { urn: child.urn.to_string(), token: written.tenure.token, ..stamp.clone() };
                 details.stamps.insert(summary.reference.name.clone(), stamp);
             }
-            entries.extend(Entry::new(written, Vec::new()));
+            entries.extend(Entry::new(written, summary.secret_parts.clone()));
             urns.push(child.urn);
         }
         let mut inputs = tokio::task::spawn_blocking(move || self.into_inputs(details)).await??;

@@ -28,10 +28,7 @@ impl Resolver<'_> {
         members.retain(|member| !NAME_PARTS.iter().any(|part| touches(&member.marks.unknown, part)));
         for member in &mut members {
             self.check_name(member)?;
-            let reference = member.object.reference();
-            if reference.is_crd() || self.preview && reference.is("", "Namespace") {
-                self.cluster.foresee(&member.object);
-            }
+            self.cluster.foresee(&member.object);
         }
 
         let references = members.iter().map(|member| member.object.reference());

@@ -225,6 +225,14 @@ impl Driver {
         self.state.lock().unwrap().resources.retain(|resource| resource.urn.name() != name);
     }
 
+    /// Replaces some outputs of the resource `name`, as `pulumi state edit` can.
+    pub fn edit_outputs(&self, name: &str, outputs: Json) {
+        let Value::Object(outputs) = Value::from_wire_json(outputs) else { panic!("outputs are an object") };
+        let mut state = self.state.lock().unwrap();
+        let resource = state.resources.iter_mut().find(|resource| resource.urn.name() == name);
+        resource.unwrap_or_else(|| panic!("{name} is not in state")).outputs.extend(outputs);
+    }
+
     fn start(&self, operation: Operation) -> Running {
         Session::start(self.settings(), self.state.clone(), operation)
     }

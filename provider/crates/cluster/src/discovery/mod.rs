@@ -181,11 +181,11 @@ impl Cluster {
         self.discovery.state().forgotten_at = Some(Instant::now());
     }
 
-    /// Remembers a CRD that a preview would create or change, so that later previews count on it.
+    /// Remembers a CRD that is about to be planned or applied, so that capabilities and `resolve` count on it.
     /// Other objects are ignored.
     pub fn foresee(&self, object: &Object) {
         if let Some(definition) = Definition::of(object) {
-            self.discovery.foresee(&definition, true);
+            self.discovery.foresee(&definition, false);
         }
     }
 

@@ -67,10 +67,6 @@ impl<C: Child> Resource for C {
     }
 
     async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
-        anyhow::ensure!(
-            !request.inputs.is_empty() || !request.outputs.is_empty(),
-            "a child of a Chart or a Manifest cannot be imported: set `adopt` on the component"
-        );
         <C as Child>::read(call, request).await
     }
 

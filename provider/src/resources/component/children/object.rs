@@ -39,7 +39,7 @@ pub struct Written {
 
 impl Written {
     pub fn reference(&self) -> Result<&ObjectRef> {
-        Ok(&self.object.as_ref().context("the state does not name the object")?.0)
+        Ok(&self.object.as_ref().context("a child cannot be imported: set `adopt` on its Chart or Manifest")?.0)
     }
 
     fn id(&self) -> String {

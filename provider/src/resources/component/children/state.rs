@@ -3,7 +3,6 @@
 use anyhow::{Context as _, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
-use keelson_cluster::ObjectRef;
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
 };
@@ -106,11 +105,6 @@ impl Child for State {
 }
 
 async fn create_namespace(step: &Step<'_>, inputs: &Inputs, preview: bool) -> Result<()> {
-    let Some(name) = inputs.namespace.as_deref().filter(|_| inputs.create_namespace) else { return Ok(()) };
-    if preview {
-        let namespace = ObjectRef::new("v1", "Namespace", None, name);
-        step.cluster.foresee(&body::heading(&namespace));
-        return Ok(());
-    }
+    let Some(name) = inputs.namespace.as_deref().filter(|_| inputs.create_namespace && !preview) else { return Ok(()) };
     Ok(step.cluster.ensure_namespace(&step.op, name, MANAGER).await?)
 }

@@ -1,0 +1,139 @@
+//! Resource options and other features of the real engine. Each run is costly, so each stack shows several things.
+
+use keelson_e2e::*;
+
+use crate::{child, object_changes, secret_with, service, value_of};
+
+fn app(t: &Test) -> ChartDirectory {
+    t.chart("app")
+        .values("{a: '1', b: '1', image: app}")
+        .crd("widget.yaml", crd(&t.group(), "Widget"))
+        .template("maps.yaml", config_map("a", "{{ .Values.a }}") + &config_map("b", "{{ .Values.b }}"))
+        .template("web.yaml", deployment("web", "{{ .Values.image }}") + &service("web"))
+        .template("key.yaml", secret_with("key", "randAlphaNum 16") + &custom_resource(&t.group(), "Widget", "w"))
+}
+
+fn urn_of(component: &str, type_name: &str, name: &str) -> String {
+    format!("urn:pulumi:test::project::keelson:index:{component}$keelson:index:{type_name}::{name}")
+}
+
+#[tokio::test]
+async fn transforms_providers_dependents_targets_and_aliases_work() {
+    let t = Test::new().await;
+    let chart = app(&t).template("hook.yaml", hook("pre-install,post-install,pre-delete", config_map("hook", "1")));
+    let mut stack = t.stack(Language::Python).await;
+    stack.project.environment.insert("KUBECONFIG", "absent".into());
+    let program = |name: &str, values: Json, options: &str| {
+        stack.code(format!(
+            r#"
+            def label(args):
+                if args.type_ == "keelson:index:Object":
+                    args.props["metadata"]["labels"] = {{"team": "shop"}}
+                return pulumi.ResourceTransformResult(props=args.props, opts=args.opts)
+
+            cluster = keelson.Provider("cluster", kubeconfig={kubeconfig})
+            chart = keelson.Chart("{name}", chart={chart}, values={values},
+                opts=pulumi.ResourceOptions(provider=cluster, transforms=[label], {options}))
+            data = {{"value": chart.services["web"].cluster_ip}}
+            keelson.Manifest("after", objects=[{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {{"name": "after"}}, "data": data}}],
+                opts=pulumi.ResourceOptions(provider=cluster, depends_on=[chart]))
+            "#,
+            kubeconfig = json!(t.home().kubeconfig()),
+            chart = json!(chart),
+        ))
+    };
+    program("app", json!({}), "").preview().await.does(Op::Create, &child(&t, "after", "ConfigMap", "after"));
+    stack.run("up --parallel 1").await.succeeds();
+    assert_eq!(t.get("Deployment", "web").await["metadata"]["labels"]["team"], "shop");
+    assert_eq!(value_of(&t, "ConfigMap", "after").await, t.get("Service", "web").await["spec"]["clusterIP"]);
+    let (key, hook) = (value_of(&t, "Secret", "key").await, t.uid("ConfigMap", "hook").await);
+    assert!(!stack.exported_state().await.contains(key.as_str().unwrap()));
+
+    let a = child(&t, "app", "ConfigMap", "a");
+    let targeted = program("app", json!({"a": "2", "b": "2"}), "")
+        .run(format!("up --target {}", urn_of("Chart", "Object", &a)))
+        .await;
+    assert_eq!(object_changes(targeted.warns(["not awaited", "app:end"])), [(Op::Update, a.as_str())]);
+
+    let renamed = program("web", json!({"a": "2", "b": "3"}), r#"aliases=[pulumi.Alias(name="app")]"#).up().await;
+    assert_eq!(object_changes(&renamed), [(Op::Update, child(&t, "web", "ConfigMap", "b").as_str())]);
+    assert_eq!((value_of(&t, "Secret", "key").await, t.uid("ConfigMap", "hook").await), (key, hook));
+
+    t.patch("ConfigMap", "a", json!({"data": {"value": "edited"}})).await;
+    stack.run("refresh --diff").await.says([r#"value: "2" => "edited""#]);
+    stack.destroy().await.succeeds();
+    assert_eq!(t.names("ConfigMap").await, ["hook"]);
+}
+
+#[tokio::test]
+async fn ignore_changes_protect_and_retain_on_delete_reach_the_children() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template(
+        "all.yaml",
+        config_map("a", "{{ .Values.a }}")
+            + &annotated("note", "{{ .Values.note }}", config_map("b", "{{ .Values.b }}")),
+    );
+    let stack = t.stack(Language::Python).await;
+    let program = |value: &str, options: &str| {
+        stack.code(format!(
+            r#"keelson.Chart("app", chart={}, values={}, opts=pulumi.ResourceOptions(ignore_changes=["values.a", "metadata.annotations.note"], {options}))"#,
+            json!(chart),
+            json!({"a": value, "b": value, "note": value}),
+        ))
+    };
+    program("1", "protect=True").up().await.succeeds();
+    stack.destroy().await.fails_with(["protect"]);
+
+    program("2", "retain_on_delete=True").up().await.succeeds();
+    let b = t.get("ConfigMap", "b").await;
+    assert_eq!(value_of(&t, "ConfigMap", "a").await, "1");
+    assert_eq!((&b["data"]["value"], &b["metadata"]["annotations"]["note"]), (&json!("2"), &json!("1")));
+    stack.destroy().await.succeeds();
+    assert_eq!(t.names("ConfigMap").await, ["a", "b"]);
+}
+
+#[tokio::test]
+async fn a_failed_child_holds_back_dependents_and_deletes_nothing_under_continue_on_error() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("all.yaml", config_map("{{ .Values.name }}", "1") + &service("web"));
+    let stack = t.stack(Language::Python).await;
+    let program = |name: &str, value: &str| {
+        stack.code(format!(
+            "chart = keelson.Chart('app', chart={}, values={{'name': '{name}'}})\n\
+             keelson.Manifest('after', yaml={}, opts=pulumi.ResourceOptions(depends_on=[chart]))",
+            json!(chart),
+            json!(config_map("after", value)),
+        ))
+    };
+    program("valid", "1").up().await.succeeds();
+    program("Not_Valid", "2").run("up --continue-on-error").await.fails_with(["Not_Valid"]);
+    assert_eq!(value_of(&t, "ConfigMap", "after").await, "1");
+    assert!(t.exists("ConfigMap", "valid").await && t.exists("Service", "web").await);
+}
+
+#[tokio::test]
+async fn the_oldest_engine_runs_a_chart() {
+    let t = Test::new().await;
+    let stack = Stack::new(t.home(), Engine::Oldest, Language::Python).await;
+    stack.chart("app", json!({"chart": app(&t)})).up().await.succeeds();
+    let preview = stack.set("app", "values", json!({"a": "2"})).preview().await;
+    assert_eq!(
+        object_changes(preview.says([r#"value: "1" => "2""#])),
+        [(Op::Update, child(&t, "app", "ConfigMap", "a").as_str())]
+    );
+    stack.destroy().await.succeeds();
+    assert_eq!(t.names("ConfigMap").await, [""; 0]);
+}
+
+#[tokio::test]
+#[ignore = "slow: the engine rewrites its state for each of 130 children"]
+async fn the_largest_chart_leaves_a_small_state() {
+    let Some(chart) = shared_chart("kube-prometheus-stack") else { return };
+    let t = Test::isolated().await;
+    let stack = t.stack(Language::Python).await;
+    stack.chart("app", json!({"chart": chart, "skipAwait": true, "skipHooks": true})).up().await.succeeds();
+    let bytes = stack.exported_state().await.len();
+    println!("{bytes} bytes of exported state");
+    assert!(bytes <= 2_700_000);
+    stack.preview().await.changes_nothing();
+}

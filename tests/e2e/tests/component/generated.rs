@@ -1,0 +1,106 @@
+//! Passwords, certificates and timestamps that a chart generates.
+
+use keelson_e2e::*;
+
+use crate::{child, object_changes, secret_with, value_of};
+
+fn generating(t: &Test) -> ChartDirectory {
+    let drawn = ["randAlphaNum 20", "(genCA \"ca\" 365).Cert", "uuidv4", "now | date \"15:04:05.000000\""];
+    let secrets: String =
+        drawn.iter().enumerate().map(|(index, drawn)| secret_with(&format!("s{index}"), drawn)).collect();
+    t.chart("app").template("secrets.yaml", secrets).template("other.yaml", config_map("other", "{{ .Values.other }}"))
+}
+
+async fn generated(t: &Objects) -> Vec<Json> {
+    t.list("Secret").await.into_iter().map(|mut secret| secret["data"]["value"].take()).collect()
+}
+
+fn all_differ(left: &[Json], right: &[Json]) -> bool {
+    left.len() == 4 && right.len() == 4 && left.iter().zip(right).all(|(left, right)| left != right)
+}
+
+#[tokio::test]
+async fn generated_values_stay_until_they_are_rotated_and_differ_between_stacks() {
+    let t = Test::new().await;
+    let chart = generating(&t);
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart})).up().await.succeeds();
+    let first = generated(&t).await;
+    stack.up().await.changes_nothing();
+
+    chart.template("a-new-draw.yaml", config_map("new", "{{ randAlphaNum 20 }}"));
+    let run = stack.set("app", "values", json!({"other": "x"})).up().await;
+    let (new, other) = (child(&t, "app", "ConfigMap", "new"), child(&t, "app", "ConfigMap", "other"));
+    assert_eq!(object_changes(&run), [(Op::Create, new.as_str()), (Op::Update, other.as_str())]);
+    assert_eq!(generated(&t).await, first);
+
+    stack.set("app", "rotation", "2").up().await.succeeds();
+    assert!(all_differ(&generated(&t).await, &first));
+
+    let elsewhere = t.create_namespace(&t.unique("other")).await;
+    let second = t.driver().named("project", "other");
+    second.chart("app", json!({"chart": chart, "namespace": elsewhere.namespace()})).up().await.succeeds();
+    assert!(all_differ(&generated(&elsewhere).await, &first));
+}
+
+#[tokio::test]
+async fn a_renamed_chart_keeps_its_objects_and_generated_values_and_runs_no_hook() {
+    let t = Test::new().await;
+    let hooks = hook("pre-install,post-install,pre-delete,post-delete", config_map("hook", "1"));
+    let inputs = json!({"chart": generating(&t).template("hooks.yaml", hooks), "name": "app"});
+    let stack = t.driver();
+    stack.chart("old", inputs.clone()).up().await.succeeds();
+    let (first, uid, hook) = (generated(&t).await, t.uid("Secret", "s0").await, t.uid("ConfigMap", "hook").await);
+
+    stack.remove("old").chart("new", inputs).up().await.succeeds().warns(["takes over", "old:"]);
+    assert_eq!((t.uid("Secret", "s0").await, t.uid("ConfigMap", "hook").await), (uid, hook));
+    stack.preview().await.changes_nothing();
+    stack.set("new", "values", json!({"other": "x"})).up().await.succeeds();
+    assert_eq!(generated(&t).await, first);
+
+    stack.set("new", "rotation", "2").up().await.succeeds();
+    assert!(all_differ(&generated(&t).await, &first));
+}
+
+#[tokio::test]
+async fn a_password_that_the_chart_looks_up_after_generating_it_shows_no_change() {
+    let t = Test::new().await;
+    let reuse =
+        r#"(lookup "v1" "Secret" .Release.Namespace "key") | dig "data" "value" (randAlphaNum 12 | b64enc) | b64dec"#;
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": t.chart("app").template("key.yaml", secret_with("key", reuse))}));
+    stack.up().await.succeeds();
+    stack.preview().await.changes_nothing();
+}
+
+#[tokio::test]
+async fn a_generated_certificate_is_warned_of_before_it_expires() {
+    let t = Test::new().await;
+    let chart =
+        t.chart("app").template("ca.yaml", secret_with("ca", "(genCA \"short-lived\" (int .Values.days)).Cert"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart, "values": {"days": 10}}));
+    assert_eq!(stack.preview().await.succeeds().messages(Severity::Warning), [""; 0]);
+    stack.set("app", "values", json!({"days": 0})).preview().await.warns(["short-lived", "rotation"]);
+}
+
+/// A new version of Keelson that fails this would rotate every user's passwords.
+#[tokio::test]
+async fn a_stored_seed_and_clock_always_give_the_same_values() {
+    let t = Test::new().await;
+    let drawn = r#"list (randAlphaNum 12) (include "drawn" .) uuidv4 (now | date "2006-01-02 15:04") ((genCA "ca" 1).Key | sha256sum | trunc 12) | join " ""#;
+    let chart = t.chart("app").template("_helpers.tpl", r#"{{ define "drawn" }}{{ randAlphaNum 12 }}{{ end }}"#);
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart})).up().await.succeeds();
+    stack.edit_outputs(
+        "app:state",
+        json!({"seed": secret(format!("{}=", "A".repeat(43))), "clock": "2020-02-03T04:05:06Z"}),
+    );
+
+    chart.template("drawn.yaml", config_map("drawn", &format!("{{{{ {drawn} }}}}")));
+    stack.up().await.succeeds();
+    assert_eq!(
+        value_of(&t, "ConfigMap", "drawn").await,
+        "2JEbXNoZ1qst NvJ1bIslFKio c05c5931-435b-4c46-9063-0c4f07c9ed4f 2020-02-03 04:05 548300d8e659"
+    );
+}

@@ -1,0 +1,97 @@
+//! A Chart's hooks.
+
+use keelson_e2e::*;
+
+use crate::value_of;
+
+/// A hook that is made anew each time it runs, and records the revision.
+fn witness(event: &str) -> String {
+    hook(event, config_map(event, "{{ .Release.Revision }}"))
+}
+
+async fn version(t: &Test, kind: &str, name: &str) -> u64 {
+    t.get(kind, name).await["metadata"]["resourceVersion"].as_str().unwrap().parse().unwrap()
+}
+
+#[tokio::test]
+async fn each_event_runs_its_hooks_once_and_in_order() {
+    let t = Test::new().await;
+    let events = ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete", "test"];
+    let first = annotated("helm.sh/hook-weight", "-1", hook("pre-install", config_map("z-first", "1")));
+    let passing =
+        annotated("helm.sh/hook-delete-policy", "hook-succeeded", hook("post-install", job("passing", "app")));
+    let chart = t
+        .chart("app")
+        .template("hooks.yaml", events.map(witness).concat() + &first + &passing)
+        .template("object.yaml", config_map("object", "{{ .Values.value }}"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart})).preview().await.succeeds().says(["pre-install ConfigMap z-first"]);
+
+    stack.up().await.succeeds();
+    let order = ["z-first", "pre-install", "object", "post-install"];
+    assert!(futures::future::join_all(order.map(|name| version(&t, "ConfigMap", name))).await.is_sorted());
+    assert!(!t.exists("Job", "passing").await);
+    let installed = t.list("ConfigMap").await;
+    stack.up().await.changes_nothing();
+    assert_eq!(t.list("ConfigMap").await, installed);
+
+    stack.set("app", "values", json!({"value": "b"})).up().await.succeeds();
+    for (event, revision) in [("pre-install", "1"), ("post-install", "1"), ("pre-upgrade", "2"), ("post-upgrade", "2")]
+    {
+        assert_eq!(value_of(&t, "ConfigMap", event).await, revision, "{event}");
+    }
+    assert!(!t.exists("ConfigMap", "pre-delete").await);
+
+    stack.destroy().await.succeeds();
+    assert!(version(&t, "ConfigMap", "pre-delete").await < version(&t, "ConfigMap", "post-delete").await);
+    assert!(!t.exists("ConfigMap", "object").await && !t.exists("ConfigMap", "test").await);
+}
+
+#[tokio::test]
+async fn a_failed_hook_is_retried_by_the_next_run_and_the_other_event_is_not_repeated() {
+    for (failing, other) in [("pre-install", "post-install"), ("post-install", "pre-install")] {
+        let t = Test::new().await;
+        let hooks = hook(failing, job("migrate", "sandbox/exit-1")) + &witness(other);
+        let stack = t.driver();
+        stack.chart("app", json!({"chart": t.chart("app").template("all.yaml", hooks + &config_map("object", "1"))}));
+        stack.up().await.fails_with([failing, "migrate"]);
+        assert_eq!(t.exists("ConfigMap", "object").await, failing == "post-install");
+        let before = t.find("ConfigMap", other).await;
+
+        t.script_pods("exit-0").await;
+        stack.up().await.succeeds();
+        let after = t.get("ConfigMap", other).await;
+        assert!(before.is_none_or(|before| before == after));
+        stack.preview().await.changes_nothing();
+    }
+}
+
+#[tokio::test]
+async fn post_hooks_that_the_pods_need_can_run_before_the_wait() {
+    let t = Test::new().await;
+    let chart =
+        t.chart("app").template("all.yaml", deployment("web", "sandbox/never-ready") + &witness("post-install"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart, "timeout": 3}));
+    stack.up().await.fails_with(["post-install ConfigMap", "postHooksBeforeWait"]);
+
+    let run = stack.set("app", "postHooksBeforeWait", true).set("app", "timeout", 300).start_up();
+    t.until_exists("ConfigMap", "post-install").await;
+    t.script_pods("ready").await;
+    run.finish().await.succeeds();
+}
+
+#[tokio::test]
+async fn a_chart_whose_delete_hook_fails_is_deleted_with_skip_hooks() {
+    let t = Test::new().await;
+    let chart =
+        t.chart("app").template("all.yaml", hook("pre-delete", job("bye", "sandbox/exit-1")) + &config_map("a", "1"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart})).up().await.succeeds();
+    stack.destroy().await.fails_with(["pre-delete", "skipHooks"]);
+    assert!(t.exists("ConfigMap", "a").await);
+
+    stack.set("app", "skipHooks", true).up().await.succeeds();
+    stack.destroy().await.succeeds();
+    assert!(!t.exists("ConfigMap", "a").await);
+}
