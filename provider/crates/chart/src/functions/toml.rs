@@ -55,12 +55,12 @@ fn write(value: &Value) -> Result<Vec<u8>> {
         return Err(Error::new("the value to write is not set"));
     }
     let mut writer = Writer::default();
-    let entries = match place(value)? {
-        Place::Table(entries) => entries,
-        Place::Nowhere if value.as_map().is_some() => Vec::new(),
-        _ => return Err(Error::new("toml: top-level values must be Go maps or structs")),
-    };
-    writer.entries(entries, &mut Walk::default())?;
+    match place(value)? {
+        Place::Table(entries) => writer.entries(entries, &mut Walk::default())?,
+        Place::Tables(_) => return Err(Error::new("toml: top-level values must be Go maps or structs")),
+        Place::Nowhere if value.as_map().is_some() => {}
+        Place::Nowhere | Place::Inline => writer.inline(value, &mut Walk::default())?,
+    }
     Ok(writer.output)
 }
 

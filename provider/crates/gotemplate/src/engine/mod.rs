@@ -72,7 +72,7 @@ impl<'host> Engine<'host> {
         for template in definitions.into_iter().chain([main]) {
             self.define(template);
         }
-        self.check_cancelled()
+        Ok(())
     }
 
     /// Executes a template of the set and returns its output.

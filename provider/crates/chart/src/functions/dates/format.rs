@@ -37,7 +37,7 @@ impl Time {
 fn number(reading: &Reading, part: Part, padding: Padding) -> String {
     let number = match part {
         Part::Year => reading.year,
-        Part::ShortYear => reading.year.max(0) % 100,
+        Part::ShortYear => reading.year.abs() % 100,
         Part::Month => reading.month,
         Part::Day => reading.day,
         Part::YearDay => reading.year_day,

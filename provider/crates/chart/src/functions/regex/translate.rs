@@ -43,26 +43,32 @@ pub(super) struct Translation {
 }
 
 pub(super) fn translate(source: &str) -> Result<Translation, Problem> {
-    let mut translator =
-        Translator { rest: source, output: Translation::default(), last: Last::Nothing, open_groups: 0, captures: 0 };
+    let mut translator = Translator { rest: source, ..Translator::default() };
     while let Some(character) = translator.next() {
+        if !"*+?{".contains(character) {
+            translator.output.pattern += &std::mem::take(&mut translator.pending_flags);
+        }
         translator.last = translator.element(character)?;
     }
     if translator.open_groups > 0 { Err(Problem::UnclosedGroup) } else { Ok(translator.output) }
 }
 
 /// What a repetition operator would apply to.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 enum Last {
+    #[default]
     Nothing,
     Atom,
     Repeat,
 }
 
+#[derive(Default)]
 struct Translator<'a> {
     rest: &'a str,
     output: Translation,
     last: Last,
+    /// In Go, flags may come between a repetition and what it repeats.
+    pending_flags: String,
     open_groups: usize,
     captures: usize,
 }
@@ -101,7 +107,7 @@ impl<'a> Translator<'a> {
 
     fn element(&mut self, character: char) -> Result<Last, Problem> {
         match character {
-            '(' => return self.group().map(|()| Last::Nothing),
+            '(' => return self.group(),
             '|' => {
                 self.emit('|');
                 return Ok(Last::Nothing);
@@ -152,7 +158,7 @@ impl<'a> Translator<'a> {
         if least <= most && most <= MAX_REPEAT { Ok(Some(counts)) } else { Err(Problem::RepeatCount) }
     }
 
-    fn group(&mut self) -> Result<(), Problem> {
+    fn group(&mut self) -> Result<Last, Problem> {
         if self.accept("?P<") || self.accept("?<") {
             let is_name =
                 |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
@@ -164,23 +170,24 @@ impl<'a> Translator<'a> {
         self.captures += 1;
         self.open_groups += 1;
         self.emit('(');
-        Ok(())
+        Ok(Last::Nothing)
     }
 
-    fn flags(&mut self) -> Result<(), Problem> {
+    fn flags(&mut self) -> Result<Last, Problem> {
         let (flags, rest) = self.rest.split_at(self.rest.find([':', ')']).ok_or(Problem::PerlSyntax)?);
         let (set, cleared) = flags.split_once('-').unwrap_or((flags, ""));
         if flags.ends_with('-') || !set.chars().chain(cleared.chars()).all(|flag| "imsU".contains(flag)) {
             return Err(Problem::PerlSyntax);
         }
         self.rest = &rest[1..];
-        if rest.starts_with(':') {
-            self.open_groups += 1;
-            self.emit("(?:");
+        self.pending_flags.extend(set.chars().map(|flag| format!("(?{flag})")));
+        self.pending_flags.extend(cleared.chars().map(|flag| format!("(?-{flag})")));
+        if rest.starts_with(')') {
+            return Ok(self.last);
         }
-        set.chars().for_each(|flag| self.emit(format_args!("(?{flag})")));
-        cleared.chars().for_each(|flag| self.emit(format_args!("(?-{flag})")));
-        Ok(())
+        self.open_groups += 1;
+        self.emit("(?:");
+        Ok(Last::Nothing)
     }
 
     fn escape(&mut self) -> Result<Last, Problem> {

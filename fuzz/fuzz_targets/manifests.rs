@@ -1,0 +1,8 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    if let Ok(mut manifests) = keelson_chart::Manifests::parse(input, "input") {
+        manifests.sort();
+        manifests.text();
+    }
+});
