@@ -84,7 +84,9 @@ fn gather(chart: &Chart, evidence: &mut Evidence) -> Result<(), Error> {
     // A library's templates run with the values of the chart that includes them.
     let libraries = chart.subcharts().iter().filter(|subchart| subchart.metadata().is_library());
     let files = chart.templates().iter().chain(libraries.flat_map(|library| library.templates()));
-    let templates: Vec<&str> = files.filter_map(|file| str::from_utf8(&file.data).ok()).collect();
+    // Defaults can be templates too, for `tpl`.
+    let texts = files.map(|file| &file.data).chain(chart.values_file());
+    let templates: Vec<&str> = texts.filter_map(|text| str::from_utf8(text).ok()).collect();
     usage::scan(&templates, evidence);
 
     for dependency in &chart.metadata().dependencies {
@@ -134,7 +136,6 @@ fn shape(key: &str, stated: Shape, evidence: Evidence, is_free: bool, depth: usi
         return Shape::any();
     }
     let key = key.to_lowercase();
-    let is_free = is_free || evidence.is_taken_whole || FREE_FORM.iter().any(|ending| key.ends_with(ending));
     let is_inferred = stated.is_any();
     let mut shape = if is_inferred { inferred(&key, &evidence, is_free) } else { stated };
     for default in &evidence.defaults {
@@ -144,6 +145,7 @@ fn shape(key: &str, stated: Shape, evidence: Evidence, is_free: bool, depth: usi
     }
     shape.list.iter_mut().for_each(|item| open_unstated(item));
     if let Some(mut map) = shape.map.take() {
+        let is_free = is_free || evidence.is_taken_whole || FREE_FORM.iter().any(|ending| key.ends_with(ending));
         let names_no_keys = if is_inferred { !has_keys(&evidence) } else { map.fields.is_empty() };
         let has_chosen_keys = evidence.children.keys().any(|key| key.contains(['.', '/']));
         match &mut map.rest {
@@ -163,7 +165,6 @@ fn has_keys(evidence: &Evidence) -> bool {
 
 /// The kinds that a value may be of, where no schema says.
 fn inferred(key: &str, evidence: &Evidence, is_free: bool) -> Shape {
-    let takes_both = is_free || NUMBER_OR_STRING.iter().any(|ending| key.ends_with(ending));
     let mut shape = Shape { boolean: evidence.is_switch, ..Shape::default() };
     if !evidence.children.is_empty() {
         shape.map = Some(Map::default());
@@ -171,18 +172,19 @@ fn inferred(key: &str, evidence: &Evidence, is_free: bool) -> Shape {
     }
     for default in &evidence.defaults {
         shape.widen(match default {
-            Example::Map => Shape::of_map(Map::default()),
-            Example::List => Shape::list_of(Shape::any()),
-            Example::Leaf(Value::Bool(_)) => Shape { boolean: true, ..Shape::default() },
-            Example::Leaf(Value::Number(_)) => Shape { number: true, string: takes_both, ..Shape::default() },
-            Example::Leaf(Value::String(text)) if !text.is_empty() => {
-                let number = takes_both || text.starts_with(|c: char| c.is_ascii_digit());
-                Shape { string: true, number, ..Shape::default() }
+            Example::Map | Example::Leaf(Value::Object(_)) => Shape::of_map(Map::default()),
+            Example::List | Example::Leaf(Value::Array(_)) => Shape::list_of(Shape::any()),
+            Example::Leaf(Value::Bool(_)) if !is_free => Shape { boolean: true, ..Shape::default() },
+            Example::Leaf(Value::Number(_)) if !is_free => {
+                let string = NUMBER_OR_STRING.iter().any(|ending| key.ends_with(ending));
+                Shape { number: true, string, ..Shape::default() }
             }
-            Example::Leaf(Value::Object(_)) => Shape::of_map(Map::default()),
-            Example::Leaf(Value::Array(_)) => Shape::list_of(Shape::any()),
+            // A template prints a number as readily as a string.
+            Example::Leaf(Value::String(text)) if !is_free && !text.is_empty() && !evidence.is_taken_whole => {
+                Shape { string: true, number: true, ..Shape::default() }
+            }
             // Charts write null or "" for "not set", whatever the value is when it is set.
-            Example::Leaf(Value::Null | Value::String(_)) => Shape::any(),
+            Example::Leaf(_) => Shape::any(),
         });
     }
     shape

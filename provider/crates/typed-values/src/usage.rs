@@ -161,7 +161,8 @@ impl<'a> Scope<'a> {
             if at > 0 && matches!(words[at - 1], "index" | "hasKey") {
                 let before = path.len();
                 path.extend(following.map_while(|word| unquote(word)));
-                has_computed_key |= path.len() == before && words[at - 1] == "index";
+                let next = words.get(at + 1 + path.len() - before).filter(|_| words[at - 1] == "index");
+                has_computed_key |= next.is_some_and(|word| path.len() == before || word.starts_with(['.', '$']));
             } else {
                 let fields = following.map_while(|word| word.strip_prefix(")."));
                 path.extend(fields.flat_map(|fields| fields.split('.')));

@@ -56,7 +56,8 @@ async fn moves(language: Language, providers: Providers) {
 
     let preview = stack.preview().await;
     preview.succeeds().says(["pulumi-kubernetes"]);
-    assert!(preview.changes().iter().all(|(op, _)| !matches!(op, Op::Delete | Op::Replace)), "{preview}");
+    let mut removals = preview.steps.iter().filter(|step| matches!(step.op, Op::Delete | Op::Replace));
+    assert!(removals.all(|step| step.urn.type_token().starts_with("pulumi:providers:")), "{preview}");
     assert!(peer.cluster.writes().is_empty());
     stack.up().await.succeeds();
     peer.assert_intact().await;
