@@ -30,7 +30,10 @@ const MAX_NAMESPACE: usize = 63;
 
 pub async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> {
     let CheckRequest { urn, old_inputs, inputs: mut checked } = request;
-    // An import checks what Read returned.
+    // `pulumi import` checks what Read returned, whose `chart` is only a name: Helm does not record its source.
+    if checked.contains_key(RESOLVED) && checked == old_inputs {
+        return Ok(CheckResponse { inputs: checked, failures: Vec::new() });
+    }
     checked.retain(|key, value| key != RESOLVED && key != NAMESPACE_GIVEN && !value.is_null());
     let inputs = match inputs::decode::<ReleaseInputs>(&checked) {
         Ok(inputs) => inputs,
