@@ -1,0 +1,68 @@
+//! How objects are applied, awaited, compared and deleted, by a Release and by a Chart alike.
+
+/// Makes two tests of each scenario: one for a Release and one for a Chart.
+macro_rules! for_release_and_chart {
+    ($($scenario:ident),* $(,)?) => {$(
+        mod $scenario {
+            #[tokio::test]
+            async fn release() {
+                super::$scenario(keelson_e2e::RELEASE).await;
+            }
+
+            #[tokio::test]
+            async fn chart() {
+                super::$scenario(keelson_e2e::CHART).await;
+            }
+        }
+    )*};
+}
+
+mod awkward;
+mod crd_stream;
+mod crds;
+mod custom_readiness;
+mod drift;
+mod extensions;
+mod readiness;
+mod updates;
+
+use keelson_e2e::*;
+
+/// A stack with one resource of this type, named `app`.
+fn declare(t: &Test, resource: &str, inputs: Json) -> Driver {
+    let stack = t.driver();
+    stack.declare(resource, "app", inputs);
+    stack
+}
+
+/// Asserts that neither a refresh nor a preview finds anything.
+async fn assert_at_rest(stack: &Driver) {
+    stack.refresh().await.changes_nothing();
+    stack.preview().await.changes_nothing();
+}
+
+/// Upgrades a chart by changing an object of no other interest.
+async fn upgrade(stack: &Driver, chart: &ChartDirectory) -> Run {
+    chart.template("revision.yaml", config_map("revision", &fastrand::u64(..).to_string()));
+    stack.up().await
+}
+
+/// The Deployment `web`, with more lines of YAML at the level of its container's fields.
+fn web_with(container: &str) -> String {
+    let lines: String = dedent(container).lines().map(|line| format!("          {line}\n")).collect();
+    deployment("web", "app") + &lines
+}
+
+/// The container of the Deployment `web`.
+async fn web_container(t: &Test) -> Json {
+    t.get("Deployment", "web").await["spec"]["template"]["spec"]["containers"][0].clone()
+}
+
+/// A [`crd`] whose `spec` has this schema.
+fn crd_with_spec(group: &str, kind: &str, schema: Json) -> Json {
+    let mut definition = documents(&crd(group, kind)).remove(0);
+    let status = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
+        json!({"type": "object", "properties": {"spec": schema, "status": status}});
+    definition
+}
