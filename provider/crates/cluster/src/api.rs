@@ -256,7 +256,11 @@ impl Cluster {
         if answer.kind().is_empty() {
             return Err(self.client.unexpected(&request, &body));
         }
-        Ok(answer.is_terminating().then(|| answer.typed(&resource.api_version, &resource.kind)))
+        // A finished Pod is removed at once, yet the answer shows it as terminating, at a version after which no event comes.
+        let is_gone = answer.value()["metadata"]["deletionGracePeriodSeconds"] == 0
+            && answer.items("/metadata/finalizers").is_empty()
+            && !object.is("", "Namespace");
+        Ok((answer.is_terminating() && !is_gone).then(|| answer.typed(&resource.api_version, &resource.kind)))
     }
 
     /// Creates the namespace unless it exists. A user who may not create namespaces passes if it does.

@@ -29,6 +29,8 @@ pub enum Error {
     LockLost(ReleaseId),
     #[error("the namespace {0} does not exist: create it first, or set `createNamespace`")]
     NoNamespace(String),
+    #[error("the Secret {0} is in the way of a record, and lacks the labels of one: restore them, or delete it")]
+    Obstructed(String),
     /// The wait failed, and the hooks that would follow it might have been what the objects needed.
     #[error(
         "{error}\nThese hooks are held back until the objects are ready: {}. If the objects need them in order to \

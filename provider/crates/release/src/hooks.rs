@@ -8,7 +8,8 @@ use keelson_cluster::{
     WaitOptions, WaitTarget,
 };
 
-use crate::{Hook, MANAGER};
+use crate::ownership::release_of;
+use crate::{Hook, MANAGER, ReleaseId};
 
 const BEFORE_CREATION: &str = "before-hook-creation";
 const SUCCEEDED: &str = "hook-succeeded";
@@ -33,6 +34,8 @@ pub struct HookRunner<'a> {
     pub op: &'a Operation,
     /// For the hooks that name none.
     pub namespace: &'a str,
+    /// The release that the hooks are part of, if there is one. A hook never replaces an object of any other.
+    pub release: Option<&'a ReleaseId>,
     /// How long a hook's pod may crash, or fail to pull its image, before the hook fails.
     pub grace: Duration,
 }
@@ -87,13 +90,10 @@ impl HookRunner<'_> {
         let (unnamed, named): (Vec<_>, Vec<_>) =
             objects.into_iter().partition(|object| object.reference().name.is_empty());
 
-        // A Job or Pod that is left from an earlier run would not run again, whatever the policy says.
-        let replace = hook.delete_policies.is_empty() || has(&hook.delete_policies, BEFORE_CREATION);
-        let stale = named.iter().map(Desired::reference).filter(|object| replace || runs_pods(object));
-        self.delete(self.op, stale).await?;
-
+        let options = ApplyOptions::new(MANAGER);
+        let survey = self.make_way(hook, &named, &options).await?;
         made.extend(named.iter().map(|object| object.reference().clone()));
-        let applied = self.cluster.apply(self.op, &named, &Survey::default(), &ApplyOptions::new(MANAGER)).await;
+        let applied = self.cluster.apply(self.op, &named, &survey, &options).await;
         let mut targets: Vec<_> = applied.map_err(|failure| failure.error)?.iter().map(WaitTarget::from).collect();
         for object in unnamed {
             let created = self.cluster.create(self.op, &object.object(), MANAGER).await?;
@@ -110,6 +110,28 @@ impl HookRunner<'_> {
             self.cluster.forget_discovery();
         }
         Ok(())
+    }
+
+    /// Deletes what an earlier run left in the way of a hook's objects, and returns what is still known of them.
+    async fn make_way(&self, hook: &Hook, objects: &[Desired], options: &ApplyOptions) -> Result<Survey, Error> {
+        let survey = self.cluster.survey(self.op, objects, options).await?;
+        let replace = hook.delete_policies.is_empty() || has(&hook.delete_policies, BEFORE_CREATION);
+        let mut stale = Vec::new();
+        for object in objects.iter().map(Desired::reference) {
+            let Some(live) = survey.live(object) else { continue };
+            let owner = release_of(live).filter(|_| live.annotation("helm.sh/hook").is_none());
+            if let Some(owner) = owner.filter(|owner| Some(owner) != self.release) {
+                let problem =
+                    format!("it would replace {object} of the release {owner}: rename it, or set `skipHooks`");
+                return Err(Error::Manifest { origin: hook.path.clone(), problem });
+            }
+            // A Job or Pod that is left would not run again, whatever the policy says.
+            if replace || runs_pods(object) {
+                stale.push(object);
+            }
+        }
+        self.delete(self.op, stale.iter().copied()).await?;
+        Ok(if stale.is_empty() { survey } else { Survey::default() })
     }
 
     async fn show_logs(&self, objects: &[ObjectRef]) {

@@ -41,7 +41,7 @@ pub use plan::Plan;
 pub use record::{Content, Draft, Hook, Info, Record, RecordError};
 pub use status::Status;
 pub use store::is_reserved_label;
-pub use turn::Turn;
+pub use turn::{MAX_RACES, Turn};
 pub use uninstall::Removal;
 
 /// The field manager of everything a release writes. Under any other, the helm CLI would meet conflicts.

@@ -8,7 +8,7 @@ use keelson_cluster::{DeleteOptions, Deletion, Desired, Object, ObjectId, Object
 
 use crate::ownership::{mark, release_of};
 use crate::{
-    Claimant, Conflict, Content, Error, History, Options, Record, Release, ReleaseId, Result, Status, blocking,
+    Claimant, Conflict, Content, Error, History, Options, Record, Release, ReleaseId, Result, Stamp, Status, blocking,
 };
 
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
@@ -183,7 +183,8 @@ impl Transition {
 
     /// The conflict over an object of the new manifest, unless the live one is the release's.
     pub fn conflict(&self, release: &ReleaseId, object: &ObjectRef, live: &Object) -> Option<Conflict> {
-        let is_ours = release_of(live).map_or_else(|| self.is_deployed(object), |owner| owner == *release);
+        let unmarked_is_ours = || self.is_deployed(object) && Stamp::of(live).is_none();
+        let is_ours = release_of(live).map_or_else(unmarked_is_ours, |owner| owner == *release);
         (!is_ours).then(|| Conflict::new(object, live))
     }
 
@@ -194,6 +195,7 @@ impl Transition {
             let id = live.reference().id();
             match release_of(live) {
                 Some(owner) if owner != release => Some(format!("it belongs to the release {owner} now")),
+                None if let Some(stamp) = Stamp::of(live) => Some(format!("it belongs to {stamp} now")),
                 None if !deployed.contains(&id) => Some("the release did not make it".to_owned()),
                 _ if kept.contains(&id) || is_keep(live.annotation(RESOURCE_POLICY)) => {
                     Some(format!("it is annotated `{RESOURCE_POLICY}: keep`"))

@@ -86,7 +86,12 @@ impl Release {
         let created = match self.cluster.create(op, &secret, MANAGER).await {
             Ok(created) => revision_of(&created),
             // Our own first attempt, whose reply was lost, or another run's.
-            Err(error) if error.is_already_exists() => self.observe(op, record.revision).await?,
+            Err(error) if error.is_already_exists() => {
+                let found = self.cluster.get_metadata(op, &self.secret(record.revision)).await?;
+                let obstructed = || Error::Obstructed(format!("{}/{}", self.id.namespace, secret.name()));
+                let as_record = |found: Object| revision_of(&found).filter(|_| found.label("owner") == Some("helm"));
+                found.map(|found| as_record(found).ok_or_else(obstructed)).transpose()?
+            }
             Err(error) if error.is_not_found() => return Err(Error::NoNamespace(self.id.namespace.clone())),
             Err(error) => return Err(error.into()),
         };

@@ -14,6 +14,9 @@ use crate::{
 /// How often a lock that another run holds is looked at.
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 
+/// How often one operation may lose a race for a record before it gives up.
+pub const MAX_RACES: u32 = 5;
+
 /// A release as it stood when nothing was in the way of the next revision.
 #[derive(Clone)]
 pub struct Turn {
@@ -50,7 +53,9 @@ impl Release {
             let turn = self.turn(observer.op.clone(), history, claimant)?;
             match (step, turn.history.last()) {
                 (Step::Wait, Some(last)) => observer.pause(last).await?,
-                (Step::Unlock, Some(last)) => self.unlock(&turn.op, last).await.or_else(unless_raced)?,
+                (Step::Unlock, Some(last)) => {
+                    self.unlock(&turn.op, last).await.or_else(|error| observer.retry(error))?
+                }
                 _ => return Ok(turn),
             }
         }
@@ -82,10 +87,6 @@ impl Release {
     }
 }
 
-fn unless_raced(error: Error) -> Result<()> {
-    if matches!(error, Error::Raced(_)) { Ok(()) } else { Err(error) }
-}
-
 /// Gathers what [`decide`] needs, over as many looks as it takes.
 pub(crate) struct Observer<'a> {
     release: &'a Release,
@@ -95,11 +96,12 @@ pub(crate) struct Observer<'a> {
     unchanged: Option<(String, Instant)>,
     /// The revision that we are waiting for.
     awaited: Option<Revision>,
+    races_lost: u32,
 }
 
 impl<'a> Observer<'a> {
     pub fn new(release: &'a Release, op: &Operation, goal: Goal) -> Self {
-        Self { release, goal, op: op.clone(), unchanged: None, awaited: None }
+        Self { release, goal, op: op.clone(), unchanged: None, awaited: None, races_lost: 0 }
     }
 
     pub async fn look(&mut self) -> Result<(History, Step)> {
@@ -121,6 +123,16 @@ impl<'a> Observer<'a> {
             self.op = op;
         }
         Ok((history, step))
+    }
+
+    /// Passes over a race that was lost, since the next look shows who won, unless that keeps happening.
+    pub fn retry(&mut self, error: Error) -> Result<()> {
+        self.races_lost += 1;
+        if matches!(error, Error::Raced(_) | Error::LockLost(_)) && self.races_lost < MAX_RACES {
+            Ok(())
+        } else {
+            Err(error)
+        }
     }
 
     pub async fn pause(&mut self, locked: &Revision) -> Result<()> {

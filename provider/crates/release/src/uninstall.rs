@@ -9,7 +9,7 @@ use keelson_cluster::{ObjectId, Operation, Unserved};
 
 use crate::lock::Lock;
 use crate::turn::Observer;
-use crate::{Error, Goal, History, Options, Release, Result, Stamp, Status, Step};
+use crate::{Goal, History, Options, Release, Result, Stamp, Status, Step};
 
 /// How an uninstall ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,9 +38,9 @@ impl Release {
                 _ => self.purge(&observer.op, &history).await,
             };
             match outcome {
+                Ok(()) => return Ok(Removal::Gone),
                 // A chart that holds its own namespace takes the records with it.
-                Err(Error::Raced(_) | Error::LockLost(_)) => {}
-                other => return other.map(|()| Removal::Gone),
+                Err(error) => observer.retry(error)?,
             }
         }
     }

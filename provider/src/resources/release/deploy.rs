@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use keelson_pulumi_plugin::Map;
-use keelson_release::{Deployed, Error, Failure, Release, Turn};
+use keelson_release::{Deployed, Error, Failure, MAX_RACES, Release, Turn};
 
 use super::diff::{Need, need};
 use super::fields::Fields;
@@ -15,10 +15,12 @@ use super::subject::Subject;
 /// Brings the release to the subject's inputs, and gives its outputs.
 pub async fn deploy(subject: &Subject<'_>) -> Result<Map> {
     let release = subject.release().await?;
+    let mut attempts = 0;
     loop {
+        attempts += 1;
         let turn = release.await_turn(&subject.op, &subject.claimant()).await?;
         match take_turn(subject, &release, &turn).await {
-            Err(error) if matches!(error.downcast_ref(), Some(Error::Raced(_))) => {}
+            Err(error) if attempts < MAX_RACES && matches!(error.downcast_ref(), Some(Error::Raced(_))) => {}
             outcome => return outcome,
         }
     }

@@ -24,6 +24,8 @@ pub struct Provenance {
     pub unknown: Fields,
     /// Which objects there are depends on an unknown.
     pub is_tentative: bool,
+    /// Guesses stood in for some values. The real ones may keep any object that the render lacks.
+    pub has_guesses: bool,
 }
 
 impl Provenance {
@@ -89,6 +91,7 @@ pub async fn change(subject: &Subject<'_>, turn: &Turn, need: Need) -> Result<Op
     let setting = Setting { options, cluster: Some(cluster), chance: Chance::fresh()? };
     let Some(output) = recipe.render(call, op, &setting).await? else { return Ok(None) };
     let provenance = tokio::task::block_in_place(|| Provenance::of(&output))?;
+    let provenance = Provenance { has_guesses: recipe.has_unknowns(), ..provenance };
     let rendered = output.rendered;
     let draft =
         Draft { chart: rendered.chart, config: recipe.config(), manifests: rendered.manifests, notes: rendered.notes };

@@ -54,8 +54,8 @@ impl Summary<'_> {
         let adopted = self.plan.adopted.iter().map(|object| format!("adopts {} from {}", object.object, object.owner));
         lines.extend(abridged(adopted, MAX_OBJECTS));
         lines.extend(abridged(self.plan.hooks.iter().map(|hook| format!("runs the hook {hook}")), MAX_OBJECTS));
-        if self.provenance.is_tentative {
-            lines.push("which objects there are depends on what is unknown, so more may change".to_owned());
+        if self.provenance.is_tentative || self.provenance.has_guesses && !self.plan.deleted.is_empty() {
+            lines.push("which objects there are may depend on what is unknown, so more may change".to_owned());
         }
         lines.iter().fold(format!("{heading}: {counts}"), |text, line| text + "\n  " + line)
     }
@@ -84,7 +84,7 @@ impl Summary<'_> {
             };
             Some(Entry { sign, object: reference, changes })
         });
-        let deleted = self.plan.deleted.iter().filter(|_| !self.provenance.is_tentative);
+        let deleted = self.plan.deleted.iter().filter(|_| !self.provenance.has_guesses);
         let mut entries: Vec<_> = deleted.map(|object| Entry { sign: "-", object, changes: &[] }).collect();
         entries.extend(crds.chain(objects));
         // What is lost must not be among what is left out.

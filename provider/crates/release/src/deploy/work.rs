@@ -38,8 +38,8 @@ impl Release {
         options: &Options,
     ) -> Result<bool> {
         let Some(event) = event.filter(|&event| hooks.iter().any(|hook| hook.runs_at(event))) else { return Ok(false) };
-        let runner =
-            HookRunner { cluster: &self.cluster, op, namespace: &self.id.namespace, grace: options.wait.grace };
+        let (namespace, grace) = (&self.id.namespace, options.wait.grace);
+        let runner = HookRunner { cluster: &self.cluster, op, namespace, release: Some(&self.id), grace };
         runner.run(hooks, event).await?;
         Ok(true)
     }

@@ -43,7 +43,8 @@ impl Hooks {
             return Ok(());
         }
         let grace = Duration::from_secs(step.settings.wait.failure_grace.into());
-        let runner = HookRunner { cluster: &step.cluster, op: &step.op, namespace: &self.namespace, grace };
+        let runner =
+            HookRunner { cluster: &step.cluster, op: &step.op, namespace: &self.namespace, release: None, grace };
         Ok(runner.run(&mut self.hooks, event).await?)
     }
 

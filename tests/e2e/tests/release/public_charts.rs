@@ -1,0 +1,97 @@
+//! Public charts, from preview to destroy.
+
+use std::path::Path;
+
+use keelson_e2e::*;
+
+/// The first step of a release's life that goes wrong, with all that its run said.
+async fn fault_in_life(stack: &Driver) -> Option<String> {
+    let fault = |step: &str, run: Run, may_change: bool| {
+        (!run.is_success() || !may_change && !run.changes().is_empty()).then(|| format!("{step}:\n{run}"))
+    };
+    let life = async {
+        fault("preview", stack.preview().await, true).map_or(Ok(()), Err)?;
+        fault("up", stack.up().await, true).map_or(Ok(()), Err)?;
+        fault("second preview", stack.preview().await, false).map_or(Ok(()), Err)?;
+        let refresh = fault("refresh", stack.refresh().await, false);
+        refresh.map_or(Ok(()), |fault| Err(format!("{fault}{}", stack.outputs("app")["drift"])))
+    };
+    let lived = life.await.err();
+    lived.or(fault("destroy", stack.destroy().await, true))
+}
+
+/// They have webhooks and fixed names, so they share a cluster of their own, one at a time.
+#[tokio::test]
+async fn public_charts_install_show_no_changes_and_are_destroyed() {
+    let Some(charts) = shared_charts() else { return };
+    let t = Test::isolated().await;
+    for (name, values) in [
+        ("cert-manager", json!({"crds": {"enabled": true}})),
+        ("ingress-nginx", json!({})),
+        ("bitnami-redis", json!({"replica": {"replicaCount": 1}})),
+        ("kube-prometheus-stack", json!({})),
+    ] {
+        let stack = t.driver();
+        stack.release("app", json!({"chart": charts.join(name).join("chart.tgz"), "values": values}));
+        if let Some(fault) = fault_in_life(&stack).await {
+            panic!("{name} fails in {fault}");
+        }
+    }
+}
+
+/// Whether Helm can install the chart in this cluster, where no webhook has a server behind it.
+async fn helm_installs(t: &Test, chart: &Path) -> bool {
+    let place = format!("--namespace {} --timeout 60s", t.unique("helm"));
+    let outcome = t.helm3().try_run(format!("install app {} --create-namespace {place}", chart.display())).await;
+    let _ = t.helm3().try_run(format!("uninstall app --no-hooks {place}")).await;
+    outcome.is_ok()
+}
+
+/// Removes what outlives a release and would get in the way of the next chart.
+async fn clear(t: &Test) {
+    let webhooks =
+        ["Mutating", "Validating"].map(|kind| format!("admissionregistration.k8s.io/v1/{kind}WebhookConfiguration"));
+    for kind in webhooks.iter().map(String::as_str).chain(["CustomResourceDefinition"]) {
+        for name in t.names(kind).await {
+            t.delete(kind, &name).await;
+        }
+    }
+}
+
+/// `KEELSON_CHARTS` narrows it to a comma-separated list of names.
+#[tokio::test]
+#[ignore = "slow: every public chart"]
+async fn every_public_chart_that_helm_installs_goes_through_its_life() {
+    let Some(charts) = shared_charts() else { return };
+    let directories =
+        std::fs::read_dir(&charts).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> = directories.filter(|name| charts.join(name).join("chart.tgz").exists()).collect();
+    if let Ok(wanted) = std::env::var("KEELSON_CHARTS") {
+        names.retain(|name| wanted.split(',').any(|wanted| wanted == name));
+    }
+    names.sort();
+    assert!(!names.is_empty());
+
+    let t = Test::isolated().await;
+    let mut failed = Vec::new();
+    for (index, name) in names.iter().enumerate() {
+        let (chart, stack) = (charts.join(name).join("chart.tgz"), t.driver());
+        let namespace = t.create_namespace(&t.unique(&format!("n{index}"))).await;
+        stack.release(
+            "app",
+            json!({"chart": chart, "namespace": namespace.namespace(), "skipAwait": true, "timeout": 60}),
+        );
+        let fault = fault_in_life(&stack).await;
+        clear(&t).await;
+        match fault {
+            None => println!("{name}: passes"),
+            Some(fault) if helm_installs(&t, &chart).await => {
+                println!("{name}: FAILS in {fault}");
+                failed.push(name);
+            }
+            Some(_) => println!("{name}: Helm cannot install it either"),
+        }
+        clear(&t).await;
+    }
+    assert!(failed.is_empty(), "{failed:?}");
+}
