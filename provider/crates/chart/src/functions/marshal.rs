@@ -81,7 +81,8 @@ pub(super) fn cannot_unmarshal(found: &Value, wanted: &str) -> String {
     let found = match found {
         Value::Map(_) => "object",
         Value::List(_) => "array",
-        Value::Float(..) => "number",
+        // A number that is too large has been read as nil.
+        Value::Float(..) | Value::Nil => "number",
         other => other.type_name(),
     };
     format!("json: cannot unmarshal {found} into Go value of type {wanted}")

@@ -47,7 +47,7 @@ pub trait Environment {
     /// most once in a render.
     fn seed(&self) -> [u8; 32];
 
-    /// Reports a certificate that a template generated.
+    /// Reports a certificate that a template generated and used, when the table of functions is dropped.
     fn certificate_generated(&self, _common_name: &str, _expires: Timestamp) {}
 }
 

@@ -59,5 +59,7 @@ fn deep_nesting_is_refused_by_readers_and_writers() {
 #[test]
 fn making_a_key_can_be_cancelled() {
     let world = World { is_cancelled: true, ..World::new(1) };
-    assert_eq!(world.execute(r#"{{ genCA "a" 1 }}"#, &[]).unwrap_err().kind(), ErrorKind::Cancelled);
+    for template in [r#"{{ genPrivateKey "rsa" }}"#, r#"{{ range 20 }}{{ $_ := genCA "a" 1 }}{{ end }}"#] {
+        assert_eq!(world.execute(template, &[]).unwrap_err().kind(), ErrorKind::Cancelled);
+    }
 }

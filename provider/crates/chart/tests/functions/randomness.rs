@@ -73,6 +73,14 @@ fn the_host_learns_when_a_certificate_expires() {
 }
 
 #[test]
+fn only_certificates_that_are_used_or_sign_one_that_is_are_made() {
+    let world = World::new(1);
+    let template = r#"{{ $_ := genCA "unused" 1 }}{{ (genCA "ca" 1 | genSignedCert "leaf" nil nil 1).Cert }}"#;
+    world.execute(template, &[]).unwrap();
+    assert_eq!(world.certificates.take().into_iter().map(|(name, _)| name).collect::<Vec<_>>(), ["ca", "leaf"]);
+}
+
+#[test]
 fn the_clock_is_the_hosts() {
     assert_eq!(
         output(r#"{{ now }}|{{ date "2006" nil }}|{{ ago 1893553440 }}"#),

@@ -1,12 +1,14 @@
 //! The certificates that templates ask for and receive.
 
-use jiff::SignedDuration;
+use std::cell::LazyCell;
+use std::rc::Rc;
+
+use jiff::{SignedDuration, Timestamp};
 use keelson_gotemplate::{Error, List, Object, Parameter, Result, Str, Type, Value};
 use num_bigint::BigUint;
 
 use super::key::PrivateKey;
 use super::x509::{Draft, Parent, Subject};
-use crate::functions::Environment;
 use crate::functions::chance::Stream;
 use crate::functions::encodings::decode_base64;
 
@@ -14,24 +16,54 @@ const TYPE_NAME: &str = "sprig.certificate";
 const NANOSECONDS_PER_DAY: i64 = 86_400_000_000_000;
 
 /// A certificate and its key, both in PEM.
-#[derive(Clone)]
-pub(super) struct Certificate {
+pub(super) struct Pair {
     certificate: Str,
     key: Str,
 }
 
+impl Pair {
+    fn parse(&self) -> Result<(Parent, PrivateKey)> {
+        let parent = Parent::from_pem(&self.certificate).ok_or_else(|| Error::new("unable to decode certificate"))?;
+        Ok((parent, PrivateKey::from_pem(&self.key)?))
+    }
+}
+
+/// A [`Pair`] as a template holds it.
+#[derive(Clone)]
+pub(super) enum Certificate {
+    Ready(Rc<Pair>),
+    /// Made on first use, with a generated key.
+    Deferred(Rc<LazyCell<Pair, Box<dyn FnOnce() -> Pair>>>),
+}
+
 impl Certificate {
+    pub(super) fn deferred(make: impl FnOnce() -> Pair + 'static) -> Self {
+        Self::Deferred(Rc::new(LazyCell::new(Box::new(make))))
+    }
+
     pub(super) fn from_base64(certificate: Str, key: Str) -> Result<Self> {
         let decode = |text: &Str, what: &str| {
             decode_base64(text).map(Str::from).map_err(|_| Error::new(format_args!("unable to decode base64 {what}")))
         };
-        let result = Self { certificate: decode(&certificate, "certificate")?, key: decode(&key, "private key")? };
-        result.parse().map(|_| result)
+        let pair = Pair { certificate: decode(&certificate, "certificate")?, key: decode(&key, "private key")? };
+        pair.parse().map(|_| pair.into())
     }
 
-    fn parse(&self) -> Result<(Parent, PrivateKey)> {
-        let parent = Parent::from_pem(&self.certificate).ok_or_else(|| Error::new("unable to decode certificate"))?;
-        Ok((parent, PrivateKey::from_pem(&self.key)?))
+    pub(super) fn is_made(&self) -> bool {
+        !matches!(self, Self::Deferred(pair) if LazyCell::get(pair).is_none())
+    }
+
+    fn pair(&self) -> &Pair {
+        match self {
+            Self::Ready(pair) => pair,
+            Self::Deferred(pair) => pair,
+        }
+    }
+}
+
+impl From<Pair> for Certificate {
+    fn from(pair: Pair) -> Self {
+        Self::Ready(Rc::new(pair))
     }
 }
 
@@ -41,7 +73,8 @@ impl Object for Certificate {
     }
 
     fn fields(&self) -> Vec<(&'static str, Value)> {
-        vec![("Cert", self.certificate.clone().into()), ("Key", self.key.clone().into())]
+        let Pair { certificate, key } = self.pair();
+        vec![("Cert", certificate.clone().into()), ("Key", key.clone().into())]
     }
 }
 
@@ -82,37 +115,41 @@ impl Request {
         Ok(Self { subject: Subject { common_name, hosts, addresses, is_authority: false }, days, issuer })
     }
 
-    pub(super) fn issue(
-        &self,
-        key: &PrivateKey,
-        stream: &mut Stream,
-        environment: &dyn Environment,
-    ) -> Result<Certificate> {
-        let common_name =
-            std::str::from_utf8(&self.subject.common_name).map_err(|_| Error::new("the name is not UTF-8"))?;
+    pub(super) fn common_name(&self) -> Result<Str> {
+        let name = &self.subject.common_name;
+        std::str::from_utf8(name).map(|_| name.clone()).map_err(|_| Error::new("the name is not UTF-8"))
+    }
+
+    pub(super) fn validity(&self, now: Timestamp) -> Result<[Timestamp; 2]> {
+        // Go's durations wrap around after 292 years.
+        let lifetime = SignedDuration::from_nanos(self.days.wrapping_mul(NANOSECONDS_PER_DAY));
+        Ok([now, now.checked_add(lifetime).map_err(Error::new)?])
+    }
+
+    /// Whether the issuer is sure to be able to sign: its key did not come from the template.
+    pub(super) fn has_sound_issuer(&self) -> bool {
+        !matches!(self.issuer, Issuer::Other(Certificate::Ready(_)))
+    }
+
+    pub(super) fn issue(&self, key: &PrivateKey, stream: &mut Stream, validity: [Timestamp; 2]) -> Result<Pair> {
         let issuer = match &self.issuer {
             Issuer::Itself => None,
-            Issuer::Other(certificate) => Some(certificate.parse()?),
+            Issuer::Other(certificate) => Some(certificate.pair().parse()?),
         };
         if let Some((parent, key)) = &issuer
             && parent.public_key != key.public_key()?.bytes
         {
             return Err(Error::new("the key of the authority does not match its certificate"));
         }
-        let now = environment.now();
-        // Go's durations wrap around after 292 years.
-        let lifetime = SignedDuration::from_nanos(self.days.wrapping_mul(NANOSECONDS_PER_DAY));
-        let expires = now.checked_add(lifetime).map_err(Error::new)?;
         let draft = Draft {
             subject: &self.subject,
             public_key: key.public_key()?,
             serial: BigUint::from_bytes_be(&stream.bytes(16)),
-            validity: [now, expires],
+            validity,
             parent: issuer.as_ref().map(|(parent, _)| parent),
         };
         let certificate = draft.sign(issuer.as_ref().map_or(key, |(_, key)| key))?;
-        environment.certificate_generated(common_name, expires);
-        Ok(Certificate { certificate: certificate.into(), key: key.to_pem()?.into() })
+        Ok(Pair { certificate: certificate.into(), key: key.to_pem()?.into() })
     }
 }
 

@@ -1,12 +1,12 @@
 //! Private keys, in the PEM forms that Sprig reads and writes.
 
 use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair, RSA_PKCS1_SHA256, RsaKeyPair};
-use keelson_gotemplate::{Engine, Error, Result};
+use keelson_gotemplate::{Error, Result};
 use num_bigint::BigUint;
 
 use super::der::{self, IDENTIFIER, INTEGER, NULL, OCTET_STRING, Reader, SEQUENCE, element, explicit, sequence};
 use super::elliptic::{CURVES, Curve};
-use super::primes;
+use super::primes::{self, CancelCheck};
 use crate::functions::chance::Stream;
 
 const RSA: &[u8] = b"\x2a\x86\x48\x86\xf7\x0d\x01\x01\x01";
@@ -36,10 +36,10 @@ pub(super) struct PublicKey {
 }
 
 impl PrivateKey {
-    pub(super) fn generate(algorithm: Algorithm, stream: &mut Stream, engine: &Engine) -> Result<Self> {
+    pub(super) fn generate(algorithm: Algorithm, stream: &mut Stream, check: CancelCheck) -> Result<Self> {
         Ok(match algorithm {
-            Algorithm::Rsa { bits } => Self::Rsa { pkcs1: primes::generate_rsa(bits, stream, engine)? },
-            Algorithm::Dsa => Self::Dsa { der: primes::generate_dsa(stream, engine)? },
+            Algorithm::Rsa { bits } => Self::Rsa { pkcs1: primes::generate_rsa(bits, stream, check)? },
+            Algorithm::Dsa => Self::Dsa { der: primes::generate_dsa(stream, check)? },
             Algorithm::Ecdsa => {
                 Self::Ecdsa { curve: &CURVES[0], scalar: CURVES[0].random_scalar(stream).ok_or_else(unusable)? }
             }

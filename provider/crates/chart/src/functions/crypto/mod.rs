@@ -3,6 +3,7 @@
 //! Libraries draw keys and signatures from the system's randomness. These draw from the render's seed instead, so
 //! that the same seed and clock give the same bytes.
 
+mod authority;
 mod certificate;
 mod der;
 mod elliptic;
@@ -13,8 +14,9 @@ mod x509;
 
 use std::rc::Rc;
 
+use authority::Authority;
 use certificate::{Certificate, Issuer, Request};
-use keelson_gotemplate::{Engine, Functions, List, Result, Str};
+use keelson_gotemplate::{Engine, Functions, List, Str};
 use key::{Algorithm, PrivateKey};
 
 use super::Environment;
@@ -49,28 +51,28 @@ pub(super) fn register<'host>(
             b"ed25519" => Algorithm::Ed25519,
             _ => return Ok([b"Unknown type ", kind.as_bytes()].concat()),
         };
-        PrivateKey::generate(algorithm, &mut chance.stream(engine, "genPrivateKey"), engine)?
+        PrivateKey::generate(algorithm, &mut chance.stream(engine, "genPrivateKey"), &|| engine.check_cancelled())?
             .to_pem()
             .map(String::into_bytes)
     });
     functions.add("buildCustomCert", Certificate::from_base64);
-    register_certificates(functions, &Authority { environment, chance: Rc::clone(shared) });
+    register_certificates(functions, &Rc::new(Authority::new(environment, Rc::clone(shared))));
 }
 
-fn register_certificates<'host>(functions: &mut Functions<'host>, shared: &Authority<'host>) {
-    let authority = shared.clone();
+fn register_certificates<'host>(functions: &mut Functions<'host>, shared: &Rc<Authority<'host>>) {
+    let authority = Rc::clone(shared);
     functions.add("genCA", move |engine: &mut Engine, name: Str, days: i64| {
         authority.issue(engine, "genCA", Request::for_authority(name, days), None)
     });
-    let authority = shared.clone();
+    let authority = Rc::clone(shared);
     functions.add("genCAWithKey", move |engine: &mut Engine, name: Str, days: i64, key: Str| {
         authority.issue(engine, "genCAWithKey", Request::for_authority(name, days), Some(key))
     });
-    let authority = shared.clone();
+    let authority = Rc::clone(shared);
     functions.add("genSelfSignedCert", move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64| {
         authority.issue(engine, "genSelfSignedCert", Request::new(name, &ips, &hosts, days, Issuer::Itself)?, None)
     });
-    let authority = shared.clone();
+    let authority = Rc::clone(shared);
     functions.add(
         "genSelfSignedCertWithKey",
         move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64, key: Str| {
@@ -82,14 +84,14 @@ fn register_certificates<'host>(functions: &mut Functions<'host>, shared: &Autho
             )
         },
     );
-    let authority = shared.clone();
+    let authority = Rc::clone(shared);
     functions.add(
         "genSignedCert",
         move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64, ca: Certificate| {
             authority.issue(engine, "genSignedCert", Request::new(name, &ips, &hosts, days, Issuer::Other(ca))?, None)
         },
     );
-    let authority = shared.clone();
+    let authority = Rc::clone(shared);
     functions.add(
         "genSignedCertWithKey",
         move |engine: &mut Engine, name: Str, ips: List, hosts: List, days: i64, ca: Certificate, key: Str| {
@@ -101,21 +103,4 @@ fn register_certificates<'host>(functions: &mut Functions<'host>, shared: &Autho
             )
         },
     );
-}
-
-#[derive(Clone)]
-struct Authority<'host> {
-    environment: &'host dyn Environment,
-    chance: Rc<Chance<'host>>,
-}
-
-impl Authority<'_> {
-    fn issue(&self, engine: &Engine, function: &str, request: Request, key: Option<Str>) -> Result<Certificate> {
-        let mut stream = self.chance.stream(engine, function);
-        let key = match key {
-            Some(pem) => PrivateKey::from_pem(&pem)?,
-            None => PrivateKey::generate(Algorithm::Rsa { bits: 2048 }, &mut stream, engine)?,
-        };
-        request.issue(&key, &mut stream, self.environment)
-    }
 }

@@ -2,11 +2,14 @@
 
 use std::sync::LazyLock;
 
-use keelson_gotemplate::{Engine, Error, Result};
+use keelson_gotemplate::{Error, Result};
 use num_bigint::BigUint;
 
 use super::der;
 use crate::functions::chance::Stream;
+
+/// Fails if a search should be given up.
+pub(super) type CancelCheck<'a> = &'a dyn Fn() -> Result<()>;
 
 const PUBLIC_EXPONENT: u32 = 65537;
 /// Candidates are random, so each round lets a composite through with odds far below one in 2^40.
@@ -26,11 +29,11 @@ static SMALL_PRIMES: LazyLock<Vec<u32>> = LazyLock::new(|| {
 });
 
 /// An RSA key in PKCS #1 form.
-pub(super) fn generate_rsa(bits: usize, stream: &mut Stream, engine: &Engine) -> Result<Vec<u8>> {
+pub(super) fn generate_rsa(bits: usize, stream: &mut Stream, check: CancelCheck) -> Result<Vec<u8>> {
     let exponent = BigUint::from(PUBLIC_EXPONENT);
     loop {
-        let p = first_prime(random_odd(bits / 2, stream), &2u8.into(), engine)?;
-        let q = first_prime(random_odd(bits / 2, stream), &2u8.into(), engine)?;
+        let p = first_prime(random_odd(bits / 2, stream), &2u8.into(), check)?;
+        let q = first_prime(random_odd(bits / 2, stream), &2u8.into(), check)?;
         let (p_order, q_order) = (&p - 1u8, &q - 1u8);
         let (Some(private), Some(coefficient)) = (exponent.modinv(&(&p_order * &q_order)), q.modinv(&p)) else {
             continue;
@@ -51,10 +54,10 @@ pub(super) fn generate_rsa(bits: usize, stream: &mut Stream, engine: &Engine) ->
 }
 
 /// A DSA key of 2048 and 256 bits, in OpenSSL's form.
-pub(super) fn generate_dsa(stream: &mut Stream, engine: &Engine) -> Result<Vec<u8>> {
-    let q = first_prime(random_odd(256, stream), &2u8.into(), engine)?;
+pub(super) fn generate_dsa(stream: &mut Stream, check: CancelCheck) -> Result<Vec<u8>> {
+    let q = first_prime(random_odd(256, stream), &2u8.into(), check)?;
     let step = &q * 2u8;
-    let p = first_prime(random_odd(2048, stream) / &step * &step + 1u8, &step, engine)?;
+    let p = first_prime(random_odd(2048, stream) / &step * &step + 1u8, &step, check)?;
     let generator = power(&2u8.into(), &((&p - 1u8) / &q), &p)?;
     let private = random_odd(512, stream) % (&q - 1u8) + 1u8;
     let public = power(&generator, &private, &p)?;
@@ -70,7 +73,7 @@ fn random_odd(bits: usize, stream: &mut Stream) -> BigUint {
 }
 
 /// The first prime among `start`, `start + step`, and so on.
-fn first_prime(start: BigUint, step: &BigUint, engine: &Engine) -> Result<BigUint> {
+fn first_prime(start: BigUint, step: &BigUint, check: CancelCheck) -> Result<BigUint> {
     let remainder = |number: &BigUint, prime: u32| u64::try_from(number % prime).unwrap_or(0);
     let sieve: Vec<_> = SMALL_PRIMES
         .iter()
@@ -78,8 +81,8 @@ fn first_prime(start: BigUint, step: &BigUint, engine: &Engine) -> Result<BigUin
         .collect();
     let mut steps = 0u64;
     loop {
-        if sieve.iter().all(|(prime, start, step)| (start + steps * step) % prime != 0) {
-            engine.check_cancelled()?;
+        if sieve.iter().all(|(prime, start, step)| !(start + steps * step).is_multiple_of(*prime)) {
+            check()?;
             let candidate = &start + step * steps;
             if is_probably_prime(&candidate)? {
                 return Ok(candidate);

@@ -18,7 +18,9 @@ pub(super) fn register(functions: &mut Functions) {
     functions.add("mustToPrettyJson", |value: Value| write(&value, Layout::Indented));
     add_all(functions, ["toRawJson", "mustToRawJson"], |value: Value| write(&value, Layout::Raw));
 
-    functions.add("mustFromJson", |text: Str| read::read(&text));
+    functions.add("mustFromJson", |text: Str| {
+        read::read(&text).and_then(|(value, too_large)| too_large.map_or(Ok(value), Err))
+    });
     functions.add("fromJson", |text: Str| read_as(&text, Map::nil(Composite::DICT).into(), error_map));
     functions.add("fromJsonArray", |text: Str| read_as(&text, List::nil(Composite::LIST).into(), error_list));
 }
@@ -41,9 +43,16 @@ pub(crate) fn from_serde(json: &Json, notation: Notation) -> Value {
 /// Reads a document of the same type as `nil`, which is the result for `null`.
 fn read_as(text: &Str, nil: Value, failure: fn(Error) -> Value) -> Result<Value> {
     match read::read(text) {
-        Ok(Value::Nil) => Ok(nil),
-        Ok(value) if value.type_name() == nil.type_name() => Ok(value),
-        Ok(value) => Ok(failure(Error::new(cannot_unmarshal(&value, nil.type_name())))),
+        Ok((Value::Nil, None)) => Ok(nil),
+        Ok((value, _)) if value.type_name() != nil.type_name() => {
+            Ok(failure(Error::new(cannot_unmarshal(&value, nil.type_name()))))
+        }
+        Ok((value, None)) => Ok(value),
+        Ok((Value::Map(map), Some(too_large))) => {
+            map.insert("Error", too_large.message());
+            Ok(map.into())
+        }
+        Ok((_, Some(too_large))) => Ok(failure(too_large)),
         Err(error) if error.kind() == ErrorKind::Execution => Ok(failure(error)),
         Err(error) => Err(error),
     }

@@ -3,19 +3,19 @@
 use keelson_gotemplate::limits::{Walk, check_list};
 use keelson_gotemplate::{Error, Map, Result, Str, Value, strconv, unicode};
 
-pub(super) fn read(text: &Str) -> Result<Value> {
+/// The value, and the complaint about the first number that was too large and is nil in it.
+pub(super) fn read(text: &Str) -> Result<(Value, Option<Error>)> {
     let mut reader = Reader { text, position: 0, too_large: None };
     let value = reader.value(&mut Walk::default())?;
     if reader.next_symbol().is_some() {
         return Err(reader.unexpected("after top-level value"));
     }
-    reader.too_large.map_or(Ok(value), Err)
+    Ok((value, reader.too_large))
 }
 
 struct Reader<'a> {
     text: &'a Str,
     position: usize,
-    /// A number out of range is reported only if the syntax of the whole text is right.
     too_large: Option<Error>,
 }
 
