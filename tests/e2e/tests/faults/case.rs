@@ -131,7 +131,9 @@ impl Case {
         match self.phase {
             Phase::Install => subject.assert_deployed(1).await,
             Phase::Upgrade => subject.assert_deployed(2).await,
-            Phase::Refresh => drop(run.changes_nothing()),
+            Phase::Refresh => {
+                run.changes_nothing();
+            }
             Phase::Destroy => subject.assert_gone().await,
         }
     }
@@ -146,6 +148,7 @@ impl Case {
         subject.stack.preview().await.changes_nothing();
         subject.stack.destroy().await.succeeds();
         subject.assert_gone().await;
+        subject.assert_no_hook_is_left().await;
     }
 }
 

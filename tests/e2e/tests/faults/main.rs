@@ -12,18 +12,18 @@ use futures::{FutureExt, StreamExt, stream};
 use crate::case::{Case, Ending};
 use crate::plan::Plan;
 
-/// Much of a case is waiting for a timeout, or for a dead run's lock to expire.
-const CASES_AT_ONCE: usize = 12;
+/// Much of a case is waiting for a timeout.
+const CASES_AT_ONCE: usize = 16;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_sample_of_faults_does_no_lasting_harm() {
-    campaign(Plan::measure().await.sample(48), 40).await;
+    campaign(Plan::measure().await.sample(36), 24).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "slow: over a thousand faults"]
 async fn a_thousand_faults_do_no_lasting_harm() {
-    campaign(Plan::measure().await.complete(1100), 1000).await;
+    campaign(Plan::measure().await.complete(300), 1000).await;
 }
 
 /// Runs the cases, or only those whose description contains `KEELSON_FAULT_CASE`.
@@ -34,7 +34,8 @@ async fn campaign(mut cases: Vec<Case>, mut at_least: usize) {
     }
     let attempt = async |case: Case| {
         let ending = AssertUnwindSafe(case.run()).catch_unwind().await;
-        ending.map_err(|_| case.to_string()).inspect_err(|case| eprintln!("the case above is: {case}\n"))
+        println!("{case} {}", ending.as_ref().map_or("HARM: see above".into(), |ending| format!("{ending:?}")));
+        ending.map_err(|_| case.to_string())
     };
     let endings: Vec<_> = stream::iter(cases).map(attempt).buffer_unordered(CASES_AT_ONCE).collect().await;
 

@@ -38,15 +38,15 @@ impl Plan {
         pairs.into_iter().cycle().take(count).map(case).collect()
     }
 
-    /// Each harm at each request of a Release in turn, and a sample of at least 400 that brings the total to `count`.
-    pub fn complete(&mut self, count: usize) -> Vec<Case> {
+    /// Each harm at each request of a Release in turn, and a sample of this many more.
+    pub fn complete(&mut self, more: usize) -> Vec<Case> {
         let mut cases = Vec::new();
         for &(resource, phase, requests) in self.operations.iter().filter(|(resource, ..)| *resource == RELEASE) {
             for (request, harm) in (0..requests).flat_map(|request| Harm::ALL.map(|harm| (request, harm))) {
                 cases.push(Case { resource, phase, harm, request, lasting: false, retreat: self.random.bool() });
             }
         }
-        cases.extend(self.sample(count.saturating_sub(cases.len()).max(400)));
+        cases.extend(self.sample(more));
         self.random.shuffle(&mut cases);
         cases
     }

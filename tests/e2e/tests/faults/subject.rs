@@ -74,6 +74,10 @@ impl Subject {
         assert!(self.stack.resources().is_empty());
     }
 
+    pub async fn assert_no_hook_is_left(&self) {
+        self.t.until_gone("Job", "hook").await;
+    }
+
     /// The application's objects and records.
     pub async fn leftovers(&self) -> Vec<String> {
         [self.objects().await, self.t.names("Secret").await].concat()
