@@ -19,7 +19,8 @@ pub async fn invoke(call: &Call, arguments: &Map) -> Result<Map> {
     let op = call.operation(options::DEFAULT_TIMEOUT);
     let recipe = Recipe::prepare(call, &op, &args.source, arguments).await?;
     let recipe = recipe.filter(|recipe| !recipe.has_unknowns()).context(UNKNOWN)?;
-    let setting = Setting { options: render_options(call, &args)?, cluster: None, chance: Chance::fresh()? };
+    let setting =
+        Setting { options: render_options(call, &args)?, cluster: None, chance: Chance::fresh()?, unseen: None };
     let output = recipe.render(call, &op, &setting).await?.context(UNKNOWN)?;
     tokio::task::block_in_place(|| result(&output, &args, recipe.has_secrets()))
 }

@@ -11,7 +11,7 @@ use keelson_cluster::{Cluster, Operation};
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
 
-use super::decoy;
+use super::{Setting, decoy};
 use crate::context::Context;
 
 /// Moves every part of a date and a time.
@@ -55,13 +55,23 @@ pub struct World {
     context: Arc<Context>,
     op: Operation,
     cluster: Option<Cluster>,
+    unseen: Option<(&'static str, String)>,
     runtime: Handle,
     answers: Mutex<HashMap<[String; 4], Option<Json>>>,
 }
 
 impl World {
-    pub fn new(context: Arc<Context>, op: Operation, cluster: Option<Cluster>) -> Self {
-        Self { context, op, cluster, runtime: Handle::current(), answers: Mutex::default() }
+    pub fn new(context: Arc<Context>, op: Operation, setting: &Setting) -> Self {
+        let (cluster, unseen) = (setting.cluster.clone(), setting.unseen.clone());
+        Self { context, op, cluster, unseen, runtime: Handle::current(), answers: Mutex::default() }
+    }
+
+    pub fn was_asked(&self) -> bool {
+        !lock(&self.answers).is_empty()
+    }
+
+    fn sees(&self, object: &Json) -> bool {
+        self.unseen.as_ref().is_none_or(|(key, value)| object["metadata"]["annotations"][*key] != *value)
     }
 
     /// The entries of `data` in every Secret that was looked up.
@@ -82,8 +92,12 @@ impl World {
             return Ok(answer.clone());
         }
         let asking = cluster.lookup(&self.op, query.api_version, query.kind, query.namespace, query.name);
-        let answer = self.runtime.block_on(asking).map_err(|error| error.to_string())?;
-        let answer = Some(answer).filter(|answer| answer.as_object().is_some_and(|fields| !fields.is_empty()));
+        let mut answer = self.runtime.block_on(asking).map_err(|error| error.to_string())?;
+        if let Some(Json::Array(items)) = answer.get_mut("items").filter(|_| query.name.is_empty()) {
+            items.retain(|item| self.sees(item));
+        }
+        let answer = Some(answer)
+            .filter(|answer| answer.as_object().is_some_and(|fields| !fields.is_empty()) && self.sees(answer));
         lock(&self.answers).insert(key, answer.clone());
         Ok(answer)
     }

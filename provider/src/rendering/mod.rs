@@ -29,6 +29,8 @@ pub struct Setting {
     /// Where `lookup` looks. Without one it finds nothing.
     pub cluster: Option<Cluster>,
     pub chance: Chance,
+    /// `lookup` passes over the objects that have this annotation, with this value.
+    pub unseen: Option<(&'static str, String)>,
 }
 
 /// What templates are told of this cluster, the CRDs that it foresees included.

@@ -14,6 +14,7 @@ use crate::redact::Redactor;
 pub struct Output {
     pub rendered: Rendered,
     pub certificates: Vec<Certificate>,
+    pub used_lookup: bool,
     pub(super) secret: Trace,
     pub(super) unknown: Trace,
     pub(super) random: Trace,
@@ -48,7 +49,14 @@ pub struct Traced {
 
 impl Output {
     pub(super) fn new(rendered: Rendered, certificates: Vec<Certificate>) -> Self {
-        Self { rendered, certificates, secret: Trace::Nothing, unknown: Trace::Nothing, random: Trace::Nothing }
+        Self {
+            rendered,
+            certificates,
+            used_lookup: false,
+            secret: Trace::Nothing,
+            unknown: Trace::Nothing,
+            random: Trace::Nothing,
+        }
     }
 
     /// What the notes came from.

@@ -28,7 +28,7 @@ struct Session<'a> {
 impl Recipe {
     /// Renders, post-renders and patches. `None` says that the chart does not render with guesses for its unknowns.
     pub async fn render(&self, call: &Call, op: &Operation, setting: &Setting) -> Result<Option<Output>> {
-        let world = Arc::new(World::new(call.context.clone(), op.clone(), setting.cluster.clone()));
+        let world = Arc::new(World::new(call.context.clone(), op.clone(), setting));
         let session = Session { recipe: self, setting, op, world };
         let view = Arc::new(View::new(session.world.clone(), setting.chance, false));
         let outcome = session.render(self.ingredients.clone(), view.clone(), !self.has_unknowns()).await;
@@ -45,6 +45,7 @@ impl Recipe {
         rendered.warnings.iter().chain(&rendered.manifests.warnings).for_each(|warning| op.warn(warning));
 
         let mut output = Output::new(rendered, view.certificates());
+        output.used_lookup = session.world.was_asked();
         if has_secrets {
             let decoy = session.with_disguise(Disguise::Everything).await;
             output.secret = session.trace(&output.rendered, decoy, "secret").await?;

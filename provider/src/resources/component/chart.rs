@@ -17,7 +17,7 @@ use super::family::Family;
 use super::members::Resolver;
 use super::names::ChildName;
 use super::settings::Settings;
-use super::{Opened, details, peer};
+use super::{Opened, details, epoch, peer};
 use crate::call::Call;
 use crate::inputs::Decoded;
 use crate::options;
@@ -65,6 +65,7 @@ struct Contents {
     members: Vec<Member>,
     hooks: Vec<(Hook, Member)>,
     notes: Option<Value>,
+    used_lookup: bool,
 }
 
 impl Construction<'_> {
@@ -80,11 +81,14 @@ impl Construction<'_> {
         let after = vec![state.urn];
         self.keep_live_values(&mut contents, is_complete, &after).await?;
 
-        let Contents { crds, members, hooks, notes } = contents;
+        let Contents { crds, members, hooks, notes, used_lookup } = contents;
         let assembly = Assembly {
             call: self.call,
             family: self.family,
-            settings: self.settings.clone(),
+            settings: Settings {
+                epoch: used_lookup.then(|| epoch::of(&memory, &self.namespace)),
+                ..self.settings.clone()
+            },
             namespace: self.namespace.clone(),
             installation: self.installation(&memory, hooks),
             is_complete,
@@ -141,7 +145,8 @@ impl Construction<'_> {
             ..RenderOptions::new(name, &self.namespace)
         };
         let chance = Chance { seed: memory.seed()?, now: memory.clock, in_local_zone: false };
-        let setting = Setting { options, cluster: Some(self.cluster.clone()), chance };
+        let unseen = Some((epoch::ANNOTATION, epoch::of(memory, &self.namespace)));
+        let setting = Setting { options, cluster: Some(self.cluster.clone()), chance, unseen };
         let output = match recipe.render(self.call, self.op, &setting).await {
             Err(error) if setting.options.is_upgrade => {
                 Some(self.render_unfinished_install(recipe, setting).await.ok_or(error)?)
@@ -163,6 +168,10 @@ impl Construction<'_> {
     /// Many charts refuse an upgrade while their Secret is missing, as it is when the first run failed early and the
     /// user then corrected a value. Such a chart is still being installed.
     async fn render_unfinished_install(&self, recipe: &Recipe, mut setting: Setting) -> Option<Output> {
+        setting.unseen = None;
+        if let Ok(finished_since) = recipe.render(self.call, self.op, &setting).await {
+            return finished_since;
+        }
         setting.options.is_upgrade = false;
         let output = recipe.render(self.call, self.op, &setting).await.ok()??;
         let members = self
@@ -261,8 +270,11 @@ impl Contents {
     fn of(output: &Output, redactor: &Redactor) -> Result<Self> {
         let origins = output.notes();
         let notes = if origins.unknown { Value::Unknown } else { output.rendered.notes.as_str().into() };
-        let mut contents =
-            Self { notes: Some(stored::secret_if(origins.secret || origins.random, notes)), ..Self::default() };
+        let mut contents = Self {
+            notes: Some(stored::secret_if(origins.secret || origins.random, notes)),
+            used_lookup: output.used_lookup,
+            ..Self::default()
+        };
         for traced in output.objects() {
             let Traced { object, taint, hook } = traced?;
             let mut marks = Marks { secret: taint.secret, unknown: taint.unknown };

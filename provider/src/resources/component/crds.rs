@@ -117,6 +117,9 @@ impl Crds {
             if !summary.from_directory {
                 let stamp = Stamp { urn: child.urn.to_string(), token: written.tenure.token, ..stamp.clone() };
                 details.stamps.insert(summary.reference.name.clone(), stamp);
+                details
+                    .created_in
+                    .extend(written.created_in.clone().map(|epoch| (summary.reference.name.clone(), epoch)));
             }
             entries.extend(Entry::new(written, summary.secret_parts.clone()));
             urns.push(child.urn);

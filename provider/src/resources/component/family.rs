@@ -58,7 +58,7 @@ impl Family {
     }
 
     /// Gives the inputs that the component's `ignoreChanges` names their old values. Returns whether it names any.
-    pub async fn apply_ignore_changes(&self, inputs: &mut Map, is_input: impl Fn(&str) -> bool) -> Result<bool> {
+    pub async fn apply_ignore_changes(&mut self, inputs: &mut Map, is_input: impl Fn(&str) -> bool) -> Result<bool> {
         let paths = self.ignored().filter(|path| path.first_key().is_some_and(&is_input));
         let paths: Vec<_> = paths.collect();
         if paths.is_empty() {
@@ -72,6 +72,7 @@ impl Family {
         if let Some(registered) = self.send(child).await? {
             inputs.retain(|key, _| !is_named(key));
             inputs.extend(registered.outputs);
+            self.dependencies.push(registered.urn);
         }
         Ok(true)
     }

@@ -12,6 +12,7 @@ use serde_json::{Value as Json, json};
 use super::body::Member;
 use super::children::end::Entry;
 use super::children::step::{READS_AT_ONCE, Step};
+use super::epoch;
 use super::names::qualified_name;
 
 pub const KEYS: [&str; 3] = ["resources", "services", "ingresses"];
@@ -84,7 +85,7 @@ fn summary(entry: &Entry, mut live: Object) -> Value {
     let metadata = live.metadata_mut();
     metadata.retain(|key, _| METADATA.contains(&key.as_str()));
     if let Some(Json::Object(annotations)) = metadata.get_mut("annotations") {
-        annotations.retain(|key, _| ![LAST_APPLIED, Stamp::ANNOTATION].contains(&key.as_str()));
+        annotations.retain(|key, _| ![LAST_APPLIED, Stamp::ANNOTATION, epoch::ANNOTATION].contains(&key.as_str()));
     }
     let mut live = live.into_value();
     let mut summary = json!({"apiVersion": entry.object.0.api_version, "metadata": live["metadata"].take()});

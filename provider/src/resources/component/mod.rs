@@ -20,6 +20,7 @@ mod chart;
 pub mod children;
 mod crds;
 mod details;
+mod epoch;
 mod family;
 mod live;
 mod manifest;
@@ -64,7 +65,7 @@ impl<T: JsonSchema + DeserializeOwned + 'static> Opened<T> {
             prefix: request.inputs.get("resourcePrefix").and_then(Value::as_str).map(str::to_owned),
             default_namespace: call.context.link.default_namespace()?,
         };
-        let family = Family::register(&request, lineage).await?;
+        let mut family = Family::register(&request, lineage).await?;
         let mut properties = request.inputs;
         if family.apply_ignore_changes(&mut properties, inputs::has_input::<T>).await? {
             call.redactor().absorb(&Redactor::of(&[&properties]));

@@ -57,7 +57,8 @@ pub fn admit_new(live: Option<&Object>, ours: &Stamp, options: &ApplyInputs) -> 
     let stamp = live.and_then(Stamp::of);
     let take = |taken_from| Ok(Admission { token: Stamp::token_after(stamp.as_ref()), taken_from });
     let Some(live) = live else { return take(None) };
-    match &stamp {
+    // A release that adopts an object may leave the stamp on it.
+    match stamp.as_ref().filter(|_| !is_of_a_release(live)) {
         Some(stamp) if stamp.is_of_same_resource(ours) => take(None),
         Some(stamp) if stamp.is_of_same_stack(ours) => take(Some(stamp.to_string())),
         _ if peer::manages(live) && !(options.adopt && options.adopt_from_pulumi_kubernetes) => {
@@ -112,11 +113,17 @@ pub fn helm_release(live: &Object) -> Option<String> {
     Some(format!("{}/{name}", live.annotation("meta.helm.sh/release-namespace")?))
 }
 
+fn is_of_a_release(live: &Object) -> bool {
+    helm_release(live).is_some() && live.managers().any(|manager| manager == keelson_release::MANAGER)
+}
+
 fn owner_of(live: &Object) -> String {
-    let release = || helm_release(live).map(|release| format!("the release {release}"));
-    Stamp::of(live).map(|stamp| stamp.to_string()).or_else(release).unwrap_or_else(|| match live.managers().next() {
-        Some(manager) => format!("whoever wrote it as {manager}"),
-        None => "someone else".to_owned(),
+    let stamp = || Stamp::of(live).map(|stamp| stamp.to_string());
+    helm_release(live).map(|release| format!("the release {release}")).or_else(stamp).unwrap_or_else(|| {
+        match live.managers().next() {
+            Some(manager) => format!("whoever wrote it as {manager}"),
+            None => "someone else".to_owned(),
+        }
     })
 }
 

@@ -21,6 +21,8 @@ pub struct Settings {
     #[serde(flatten)]
     pub wait: WaitInputs,
     pub allow_restart_on_move: bool,
+    /// The present [revision](super::epoch) of a Chart that uses `lookup`.
+    pub epoch: Option<String>,
     /// In a preview that cannot tell what the child will be: take its inputs from state.
     pub unchanged: bool,
 }
@@ -31,7 +33,7 @@ impl Settings {
         options::wait(wait)?;
         options::apply(apply, MANAGER)?;
         let apply = ApplyInputs { patches: Vec::new(), ..apply.clone() };
-        Ok(Self { apply, wait: wait.clone(), allow_restart_on_move, unchanged: false })
+        Ok(Self { apply, wait: wait.clone(), allow_restart_on_move, ..Self::default() })
     }
 
     pub fn of(inputs: &Map) -> Result<Self> {

@@ -88,7 +88,7 @@ pub async fn change(subject: &Subject<'_>, turn: &Turn, need: Need) -> Result<Op
         capabilities: rendering::capabilities(&cluster, op).await?,
         ..RenderOptions::new(&subject.id().name, &subject.id().namespace)
     };
-    let setting = Setting { options, cluster: Some(cluster), chance: Chance::fresh()? };
+    let setting = Setting { options, cluster: Some(cluster), chance: Chance::fresh()?, unseen: None };
     let Some(output) = recipe.render(call, op, &setting).await? else { return Ok(None) };
     let provenance = tokio::task::block_in_place(|| Provenance::of(&output))?;
     let provenance = Provenance { has_guesses: recipe.has_unknowns(), ..provenance };

@@ -60,7 +60,12 @@ async fn transforms_providers_dependents_targets_and_aliases_work() {
     assert_eq!((value_of(&t, "Secret", "key").await, t.uid("ConfigMap", "hook").await), (key, hook));
 
     t.patch("ConfigMap", "a", json!({"data": {"value": "edited"}})).await;
-    stack.run("refresh --diff").await.says([r#"value: "2" => "edited""#]);
+    stack
+        .run("refresh --diff")
+        .await
+        .does(Op::Update, &child(&t, "web", "ConfigMap", "a"))
+        .says([r#"value: "edited""#]);
+    stack.preview().await.says([r#"value: "edited" => "2""#]);
     stack.destroy().await.succeeds();
     assert_eq!(t.names("ConfigMap").await, ["hook"]);
 }

@@ -63,14 +63,24 @@ async fn a_renamed_chart_keeps_its_objects_and_generated_values_and_runs_no_hook
 }
 
 #[tokio::test]
-async fn a_password_that_the_chart_looks_up_after_generating_it_shows_no_change() {
+async fn a_chart_that_looks_up_its_own_objects_sees_them_from_its_next_revision() {
     let t = Test::new().await;
     let reuse =
         r#"(lookup "v1" "Secret" .Release.Namespace "key") | dig "data" "value" (randAlphaNum 12 | b64enc) | b64dec"#;
+    let checksum = config_map("checksum", "{{ include `app/templates/key.yaml` . | sha256sum }}");
+    let once = format!(
+        "{{{{ if not (lookup `v1` `ConfigMap` .Release.Namespace `once`) }}}}\n{}{{{{ end }}}}",
+        config_map("once", "1")
+    );
+    let chart = t.chart("app").template("key.yaml", secret_with("key", reuse)).template("rest.yaml", checksum + &once);
     let stack = t.driver();
-    stack.chart("app", json!({"chart": t.chart("app").template("key.yaml", secret_with("key", reuse))}));
-    stack.up().await.succeeds();
+    stack.chart("app", json!({"chart": chart})).up().await.succeeds();
     stack.preview().await.changes_nothing();
+    let key = value_of(&t, "Secret", "key").await;
+
+    stack.set("app", "rotation", "2").up().await.succeeds();
+    assert_eq!(value_of(&t, "Secret", "key").await, key);
+    assert!(!t.exists("ConfigMap", "once").await);
 }
 
 #[tokio::test]

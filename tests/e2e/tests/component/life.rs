@@ -143,6 +143,7 @@ async fn a_chart_that_refuses_upgrades_without_its_secret_recovers_from_a_failed
     let stack = t.driver();
     stack.chart("app", json!({"chart": chart, "values": {"name": "Not_Valid"}})).up().await.fails_with(["Not_Valid"]);
     stack.set("app", "values", json!({"name": "valid"})).up().await.succeeds();
+    stack.preview().await.changes_nothing();
 
     t.delete("Secret", "key").await;
     stack.preview().await.fails_with(["no key"]);

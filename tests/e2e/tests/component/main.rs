@@ -9,6 +9,7 @@ mod ownership;
 mod previews;
 mod real_charts;
 mod secrets;
+mod sweep;
 
 use keelson_e2e::*;
 

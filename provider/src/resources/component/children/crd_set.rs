@@ -16,6 +16,7 @@ use super::step::{MANAGER, Step};
 use crate::call::Call;
 use crate::resources::component::bundle;
 use crate::resources::component::details;
+use crate::resources::component::epoch;
 use crate::resources::{diff, stored};
 
 /// The input that holds a digest of all that is written.
@@ -32,6 +33,8 @@ pub struct Details {
     pub templated: Option<String>,
     /// The stamp of each of the other CRDs, by name.
     pub stamps: BTreeMap<String, Stamp>,
+    /// The [revision](epoch) in which each of those was created, by name.
+    pub created_in: BTreeMap<String, String>,
     /// Marks the CRDs of `crds/`.
     pub owner: String,
     pub namespace: String,
@@ -103,7 +106,8 @@ struct Bodies<'a> {
 
 impl<'a> Bodies<'a> {
     async fn unpack(step: &'a Step<'a>, inputs: &Map) -> Result<Self> {
-        let Details { directory, templated, stamps, owner, namespace, create_only, inherited } = details::of(inputs)?;
+        let Details { directory, templated, stamps, created_in, owner, namespace, create_only, inherited } =
+            details::of(inputs)?;
         let unpack = move || -> Result<_> {
             let files = directory.as_deref().map(bundle::unpack).transpose()?.unwrap_or_default();
             let templated = templated.as_deref().map(bundle::unpack).transpose()?.unwrap_or_default();
@@ -111,6 +115,7 @@ impl<'a> Bodies<'a> {
             let templated = stamped.map(|(file, stamp)| {
                 let mut crd: Object = serde_json::from_slice(&file.data)?;
                 crd.set_annotation(Stamp::ANNOTATION, &stamp.to_annotation());
+                epoch::mark(&mut crd, created_in.get(&file.name).map(String::as_str));
                 Ok(Desired::new(crd))
             });
             let files = files.into_iter().map(|file| CrdFile { path: file.name, data: Arc::new(file.data) });

@@ -14,6 +14,7 @@ use super::{Child, drift};
 use crate::call::Call;
 use crate::claims::Claim;
 use crate::resources::component::body;
+use crate::resources::component::epoch;
 use crate::resources::component::names::{ChildName, Listed};
 use crate::resources::component::ownership::{self, Tenure};
 use crate::resources::component::peer::Moved;
@@ -32,6 +33,7 @@ pub struct Written {
     pub writes: u64,
     #[serde(flatten)]
     pub tenure: Tenure,
+    pub created_in: Option<String>,
     /// The last write may or may not have happened.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unconfirmed: bool,
@@ -85,6 +87,7 @@ impl Before {
             uid: live.and_then(Object::uid).map(str::to_owned),
             writes: self.writes() + 1,
             tenure: Tenure { token: admission.token, helm_release: live.and_then(ownership::helm_release) },
+            created_in: epoch::created_in(live, step.settings.epoch.as_deref()),
             unconfirmed: false,
         })
     }
@@ -176,7 +179,7 @@ impl Write<'_> {
 
         let survey = cluster.survey(op, &desired, &options).await?;
         let written = self.before.admit(&self.step, reference, survey.live(reference))?;
-        let stamped = [self.step.stamped(desired[0].object(), written.tenure.token)];
+        let stamped = [self.step.stamped(desired[0].object(), &written)];
         let is_known = !self.inputs.values().any(Value::contains_unknown);
         if is_known && (preview || matches!(self.before, Before::Moved(_))) {
             for planned in cluster.plan(op, &stamped, &options).await? {

@@ -15,8 +15,8 @@ use super::object::Written;
 use crate::call::Call;
 use crate::claims::Claim;
 use crate::options;
-use crate::resources::component::ownership;
 use crate::resources::component::settings::Settings;
+use crate::resources::component::{epoch, ownership};
 
 /// The field manager of a component's objects.
 pub const MANAGER: &str = "keelson";
@@ -43,8 +43,9 @@ impl<'a> Step<'a> {
         Stamp { token, ..ownership::stamp(self.call, self.urn) }
     }
 
-    pub fn stamped(&self, mut object: Object, token: u64) -> Desired {
-        object.set_annotation(Stamp::ANNOTATION, &self.stamp(token).to_annotation());
+    pub fn stamped(&self, mut object: Object, written: &Written) -> Desired {
+        object.set_annotation(Stamp::ANNOTATION, &self.stamp(written.tenure.token).to_annotation());
+        epoch::mark(&mut object, written.created_in.as_deref());
         Desired::new(object)
     }
 
