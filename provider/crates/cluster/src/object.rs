@@ -16,6 +16,11 @@ impl Object {
         Self(value)
     }
 
+    /// Reads JSON, which may be nested as deeply as a manifest. serde_json alone stops at 128 levels.
+    pub fn from_json(bytes: &[u8]) -> Option<Self> {
+        json::parse(bytes)
+    }
+
     /// The objects in YAML or JSON text, parsed one document at a time. Lists are flattened, and empty documents
     /// skipped. `origin` names the text in errors.
     pub fn parse_all<'a>(origin: &'a str, text: &'a str) -> impl Iterator<Item = Result<Object>> + Send + 'a {

@@ -79,11 +79,6 @@ impl Operation {
         self.timeout
     }
 
-    /// When the operation ends.
-    pub fn deadline(&self) -> Instant {
-        self.deadline
-    }
-
     /// The time until the deadline.
     pub fn remaining(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())

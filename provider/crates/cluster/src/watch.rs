@@ -147,20 +147,6 @@ impl Cluster {
         self.client.stream(op, &request).await
     }
 
-    /// Watches one object until `done` accepts it (`None` when it is absent), and returns what was accepted.
-    pub async fn watch_until(
-        &self,
-        op: &Operation,
-        object: &ObjectRef,
-        mut done: impl FnMut(Option<&Object>) -> bool + Send,
-    ) -> Result<Option<Object>> {
-        let accept = |sighting| match sighting {
-            Sighting::Present(live) => done(Some(&live)).then_some(Some(live)),
-            Sighting::Gone(_) => done(None).then_some(None),
-        };
-        self.follow(op, object, None, false, accept).await
-    }
-
     /// Shows `judge` each state of an object after `version`, or from now on, until it gives a verdict.
     pub(crate) async fn follow<T>(
         &self,

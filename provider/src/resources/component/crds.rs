@@ -124,14 +124,15 @@ impl Crds {
             entries.extend(Entry::new(written, summary.secret_parts.clone()));
             urns.push(child.urn);
         }
-        let mut inputs = tokio::task::spawn_blocking(move || self.into_inputs(details)).await??;
+        let adopt = settings.apply.adopt;
+        let mut inputs = tokio::task::spawn_blocking(move || self.into_inputs(details, adopt)).await??;
         settings.add_to(&mut inputs);
         let set = family.single(token::CRD_SET, inputs, &urns).await?;
         Ok((entries, set.map_or(after, |set| vec![set.urn])))
     }
 
-    fn into_inputs(self, details: Details) -> Result<Map> {
-        let policy = format!("{} {}", details.owner, details.create_only);
+    fn into_inputs(self, details: Details, adopt: bool) -> Result<Map> {
+        let policy = format!("{} {} {adopt}", details.owner, details.create_only);
         let digests: Option<Vec<_>> = self.summaries.iter().map(|summary| summary.digest.as_str()).collect();
         let has_directory = self.directory.is_some();
         let digest = digests.map_or(Value::Unknown, |digests| {

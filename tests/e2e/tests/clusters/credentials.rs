@@ -38,6 +38,16 @@ async fn a_rejected_token_is_named_as_the_cause() {
     unconnected(&t).configure("connection", connection).up().await.fails_with(["rejected the credentials"]);
 }
 
+#[tokio::test]
+async fn an_oidc_token_that_has_not_expired_is_used() {
+    let t = Test::new().await;
+    // A service account's token is a JWT with an expiry, as an identity token is.
+    let user = t.tenant().await;
+    let mut kubeconfig = user.kubeconfig_json();
+    kubeconfig["users"][0]["user"] = json!({"auth-provider": {"name": "oidc", "config": {"id-token": user.token()}}});
+    assert_connects(&t, unconnected(&t).configure("kubeconfig", kubeconfig.to_string())).await;
+}
+
 #[cfg(unix)]
 mod plugins {
     use super::*;

@@ -89,16 +89,20 @@ async fn nulls_and_keyless_entries_end_up_as_with_helm_3(resource: &str) {
             custom_resource(&t.group(), "Widget", "one") + "  hosts:\n  limits:\n  mode:\n  values: {unset: null}\n",
         )
         .template("web.yaml", web_with("env:\nresources: {}\nargs: []") + pod)
-        .template("settings.yaml", config_map("settings", "x") + "  empty:\n");
+        .template("settings.yaml", config_map("settings", "x") + "  empty:\n")
+        .template("policy.yaml", "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: open}, spec: {podSelector: {}, ingress: [null]}}");
     let oracle = t.create_namespace(&t.unique("oracle")).await;
     t.helm3().run(format!("install app {chart} --namespace {}", oracle.namespace())).await;
 
     let stack = declare(&t, resource, json!({"chart": chart, "skipAwait": true}));
     install_and_upgrade(&stack, &chart).await.succeeds();
     let widget = format!("{}/v1/Widget", t.group());
-    for (kind, name, field) in
-        [(widget.as_str(), "one", "spec"), ("Deployment", "web", "spec"), ("ConfigMap", "settings", "data")]
-    {
+    for (kind, name, field) in [
+        (widget.as_str(), "one", "spec"),
+        ("Deployment", "web", "spec"),
+        ("ConfigMap", "settings", "data"),
+        ("NetworkPolicy", "open", "spec"),
+    ] {
         assert_eq!(t.get(kind, name).await[field], oracle.get(kind, name).await[field], "{kind}");
     }
 }

@@ -32,15 +32,12 @@ async fn a_crd_nested_forty_deep_has_no_false_diff(resource: &str) {
     let deep = |kind: &str, maximum: u32| {
         let leaf = json!({"type": "number", "minimum": 0, "maximum": maximum, "multipleOf": 0.5});
         let level = |inner| json!({"type": "array", "items": {"type": "object", "properties": {"next": inner}}});
-        let mut text = crd_with_spec(
+        crd_with_spec(
             &t.group(),
             kind,
             json!({"type": "object", "properties": {"next": (0..42).fold(leaf, |inner, _| level(inner))}}),
         )
-        .to_string();
-        // So that closing braces are not read as the end of a template action.
-        text = text.replace('}', "} ");
-        text
+        .to_string()
     };
     let chart = t.chart("app").crd("deep.yaml", deep("Static", 65535)).template("deep.yaml", deep("Templated", 65535));
     let proxy = t.proxy();

@@ -156,6 +156,23 @@ async fn a_wait_survives_dropped_and_expired_watches_and_does_not_poll() {
     assert!(polls.is_empty(), "{polls:#?}");
 }
 
+#[tokio::test]
+async fn more_watches_than_one_connection_holds_starve_no_request() {
+    let t = Test::new().await;
+    let widgets: String = (0..260).map(|number| custom_resource(&t.group(), "Widget", &format!("w{number}"))).collect();
+    let chart = t.chart("app").crd("widgets.yaml", crd(&t.group(), "Widget")).template("widgets.yaml", widgets);
+    let stack = declare(&t, RELEASE, json!({"chart": chart, "waitFor": [{"kind": "Widget", "condition": "Ready"}]}));
+    let up = stack.start_up();
+    up.wait_for_log("and 259 more").await;
+
+    // The last watch to be opened is the one that a full connection would hold back.
+    let kind = format!("{}/v1/Widget", t.group());
+    t.patch_status(&kind, "w259", json!({"conditions": [{"type": "Ready", "status": "True"}]})).await;
+    up.wait_for_log("and 258 more").await;
+    up.cancel().await;
+    up.finish().await.fails_with(["cancel"]);
+}
+
 async fn a_failed_hook_is_quoted_with_its_pods_message_and_events(resource: &str) {
     let t = Test::new().await;
     let message =

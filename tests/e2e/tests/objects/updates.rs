@@ -60,6 +60,23 @@ async fn a_deletion_stuck_on_a_finalizer_names_it(resource: &str) {
 }
 
 #[tokio::test]
+async fn an_object_that_is_being_deleted_is_made_again_once_it_is_gone() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("settings.yaml", config_map("settings", "x"));
+    let stack = declare(&t, RELEASE, json!({"chart": chart}));
+    stack.up().await.succeeds();
+    t.patch("ConfigMap", "settings", json!({"metadata": {"finalizers": ["example.com/backup"]}})).await;
+    t.delete("ConfigMap", "settings").await;
+
+    stack.refresh().await.does(Op::Update, "app");
+    let up = stack.start_up();
+    up.wait_for_log("to be deleted").await;
+    t.patch("ConfigMap", "settings", json!({"metadata": {"finalizers": null}})).await;
+    up.finish().await.succeeds();
+    assert_eq!(t.get("ConfigMap", "settings").await["metadata"]["deletionTimestamp"], Json::Null);
+}
+
+#[tokio::test]
 async fn removals_and_reorderings_are_written_and_nothing_else_is() {
     let t = Test::new().await;
     let rest = deployment("other", "app") + &config_map("settings", "x");

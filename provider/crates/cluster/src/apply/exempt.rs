@@ -90,7 +90,7 @@ impl Cluster {
             return Ok(true);
         }
         // The release's own autoscaler is about to be deleted or pointed elsewhere.
-        let release = live.annotation(RELEASE).filter(|_| set.len() > 1);
+        let release = live.annotation(RELEASE);
         let is_leaving = |autoscaler: &Object| {
             release.is_some()
                 && autoscaler.annotation(RELEASE) == release

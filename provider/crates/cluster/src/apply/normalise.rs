@@ -3,7 +3,7 @@
 //! This is what can be done without a schema. The rest is done in `repair`, when the API server points it out.
 
 use base64::prelude::*;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::object::map_at;
 use crate::order::is_built_in;
@@ -21,17 +21,10 @@ const SERVER_METADATA: [&str; 8] = [
     "uid",
 ];
 /// Maps of strings, in which Kubernetes reads a null as the empty string.
-const STRING_MAPS: [&str; 9] = [
-    "annotations",
-    "binaryData",
-    "data",
-    "labels",
-    "matchLabels",
-    "nodeSelector",
-    "parameters",
-    "stringData",
-    "volumeAttributes",
-];
+const STRING_MAPS: [&str; 8] =
+    ["annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "stringData", "volumeAttributes"];
+/// Lists of strings that may hold nothing but a null.
+const STRING_LISTS: [&str; 4] = ["apiGroups", "args", "command", "values"];
 /// The largest whole number that a double holds exactly.
 const EXACT: f64 = 9_007_199_254_740_992.0;
 
@@ -87,22 +80,31 @@ fn whole_numbers(value: &mut Value) {
 /// Gives each null the meaning that it has when Kubernetes decodes a built-in kind. `name` is the key of `value`.
 fn settle_nulls(value: &mut Value, name: &str) {
     match value {
-        Value::Object(map) if STRING_MAPS.contains(&name) => {
+        Value::Object(map) if STRING_MAPS.contains(&name) || (name == "selector" && is_plain_selector(map)) => {
             map.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
         }
         Value::Object(map) => map.retain(|key, value| {
             settle_nulls(value, key);
             !value.is_null()
         }),
-        Value::Array(items) if matches!(name, "args" | "command") || items.iter().any(Value::is_string) => {
+        Value::Array(items) if STRING_LISTS.contains(&name) || items.iter().any(Value::is_string) => {
             items.iter_mut().filter(|item| item.is_null()).for_each(|item| *item = "".into());
         }
         Value::Array(items) => items.retain_mut(|item| {
+            // A NetworkPolicy's empty rule allows everything, while no rule allows nothing.
+            if item.is_null() && matches!(name, "ingress" | "egress") {
+                *item = Map::new().into();
+            }
             settle_nulls(item, "");
             !item.is_null()
         }),
         _ => {}
     }
+}
+
+/// Whether a selector is a map of labels, as a Service's is.
+fn is_plain_selector(selector: &Map<String, Value>) -> bool {
+    !selector.contains_key("matchLabels") && !selector.contains_key("matchExpressions")
 }
 
 /// Removes every field whose value is null, and says whether there was one.

@@ -1,4 +1,4 @@
-//! The stream from files of CRDs to the cluster. One document is parsed ahead of those in flight, and no more.
+//! The stream from files of CRDs to the cluster. Parsing stays a few documents ahead of those in flight.
 
 use std::collections::HashSet;
 

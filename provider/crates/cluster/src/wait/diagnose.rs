@@ -10,6 +10,8 @@ use crate::{Cluster, ListQuery, Object, ObjectRef, Operation, json};
 
 const MAX_PODS: usize = 3;
 const MAX_EVENTS: usize = 5;
+/// Events are first read a moment after the write that may have caused them.
+const FRESH_SECONDS: i64 = 2;
 const LOG_LINES: &str = "20";
 /// How many lines of a hook's log [`Cluster::logs`] gives.
 const HOOK_LOG_LINES: &str = "200";
@@ -27,12 +29,11 @@ pub(super) fn by_time(mut events: Vec<Object>) -> Vec<Object> {
     events
 }
 
-/// Whether an event happened after the workload's template was last changed, as far as their versions tell.
-pub(super) fn is_since_last_write(event: &Object, workload: &Object) -> bool {
-    let age = time_of(event)
-        .and_then(|time| time.parse::<jiff::Timestamp>().ok())
-        .map(|time| jiff::Timestamp::now().duration_since(time));
-    workload.generation() == Some(1) || age.is_some_and(|age| age.as_secs() <= 2)
+/// Whether an event that is there already can only be about a workload's present template.
+pub(super) fn is_about_present(event: &Object, workload: &Object) -> bool {
+    let time = time_of(event).and_then(|time| time.parse::<jiff::Timestamp>().ok());
+    let is_fresh = time.is_some_and(|time| jiff::Timestamp::now().duration_since(time).as_secs() <= FRESH_SECONDS);
+    workload.generation() == Some(1) || is_fresh
 }
 
 impl Cluster {

@@ -60,7 +60,7 @@ pub(super) fn readiness(object: &Object, expected: Expectations) -> Verdict {
     let reference = object.reference();
     let kind = if is_built_in(reference.group()) { object.kind() } else { "" };
     if kind == "Job" {
-        return if expected.ignore_jobs { Ready } else { job(object) };
+        return if expected.ignore_jobs || object.value()["spec"]["suspend"] == true { Ready } else { job(object) };
     }
     if object.is_terminating() {
         return Waiting("it is being deleted".to_owned());
@@ -102,7 +102,7 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Verdict {
     if holds { Ready } else { Waiting(otherwise()) }
 }
 
-fn unobserved() -> Verdict {
+pub(super) fn unobserved() -> Verdict {
     Waiting("its controller has not seen the latest change".to_owned())
 }
 
@@ -164,8 +164,7 @@ fn job(object: &Object) -> Verdict {
     if let Some(failure) = true_condition(object, "Failed").or_else(|| true_condition(object, "FailureTarget")) {
         return Failed(format!("it failed ({})", explain(failure)));
     }
-    let is_done = true_condition(object, "Complete").is_some() || object.value()["spec"]["suspend"] == true;
-    require(is_done, || "it has not completed".to_owned())
+    require(true_condition(object, "Complete").is_some(), || "it has not completed".to_owned())
 }
 
 fn pod(object: &Object) -> Verdict {
@@ -250,5 +249,53 @@ impl Counts {
         } else {
             (total > wanted).then(|| format!("the rollout is not done: {} old pods remain", total - wanted))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn object(kind: &str, spec: Value, mut status: Value) -> Object {
+        status["observedGeneration"] = status.get("observedGeneration").cloned().unwrap_or(json!(2));
+        let api_version = if kind == "Job" { "batch/v1" } else { "apps/v1" };
+        Object::new(
+            json!({"apiVersion": api_version, "kind": kind, "metadata": {"generation": 2}, "spec": spec, "status": status}),
+        )
+    }
+
+    fn is_ready(kind: &str, spec: Value, status: Value) -> bool {
+        readiness(&object(kind, spec, status), Expectations::default()) == Ready
+    }
+
+    fn pods(total: u32, updated: u32, available: u32) -> Value {
+        json!({"replicas": total, "updatedReplicas": updated, "availableReplicas": available})
+    }
+
+    #[test]
+    fn old_pods_that_are_available_do_not_make_a_rollout_ready() {
+        assert!(is_ready("Deployment", json!({"replicas": 2}), pods(2, 2, 2)));
+        assert!(!is_ready("Deployment", json!({"replicas": 2}), pods(2, 0, 2)));
+        assert!(!is_ready("Deployment", json!({"replicas": 2}), pods(3, 2, 2)));
+        assert!(!is_ready("Deployment", json!({"replicas": 0}), json!({"observedGeneration": 1})));
+        assert!(is_ready("Deployment", json!({"replicas": 0}), json!({})));
+    }
+
+    #[test]
+    fn a_stateful_set_updates_only_as_far_as_its_strategy_asks() {
+        let with = |strategy: Value| json!({"replicas": 3, "updateStrategy": strategy});
+        assert!(!is_ready("StatefulSet", with(json!({})), pods(3, 1, 3)));
+        assert!(is_ready("StatefulSet", with(json!({"rollingUpdate": {"partition": 2}})), pods(3, 1, 3)));
+        assert!(is_ready("StatefulSet", with(json!({"type": "OnDelete"})), pods(3, 0, 3)));
+        assert!(!is_ready("StatefulSet", with(json!({"type": "OnDelete"})), pods(3, 0, 2)));
+    }
+
+    #[test]
+    fn a_suspended_job_is_ready_but_a_suspended_hook_has_not_run() {
+        let job = object("Job", json!({"suspend": true}), json!({}));
+        assert_eq!(readiness(&job, Expectations::default()), Ready);
+        assert!(matches!(completion(&job), Waiting(_)));
     }
 }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::readiness::{Verdict, explain, has_status, is_behind};
+use super::readiness::{Verdict, explain, has_status, is_behind, unobserved};
 use crate::fields::unquoted;
 use crate::{FieldPattern, Object, PatternError, Selector, json};
 
@@ -103,7 +103,7 @@ impl Check {
 
 pub(super) fn judge(checks: &[Check], object: &Object) -> Verdict {
     if is_behind(object, &object.value()["status"]) {
-        return Verdict::Waiting("its controller has not seen the latest change".to_owned());
+        return unobserved();
     }
     checks.iter().find_map(|check| check.unmet(object)).map_or(Verdict::Ready, Verdict::Waiting)
 }

@@ -7,8 +7,9 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::diagnose::{by_time, is_about_present};
 use super::pods::{self, Severity};
-use super::readiness::true_condition;
+use super::readiness::{explain, is_behind, true_condition};
 use crate::watch::{Event, Watcher};
 use crate::{Cluster, ListQuery, Object, ObjectRef, Operation, json};
 
@@ -120,7 +121,7 @@ impl Lookout<'_> {
     /// Whether a pod runs the workload's present template. An old one may be the very fault that the update mends.
     async fn is_current(&self, pod: &Object) -> bool {
         let workload = self.latest.borrow().clone();
-        if super::readiness::is_behind(&workload, &workload.value()["status"]) {
+        if is_behind(&workload, &workload.value()["status"]) {
             return false;
         }
         match workload.kind() {
@@ -166,10 +167,9 @@ impl Lookout<'_> {
                 Some(()) = async { sleep_until(due?).await; Some(()) } => return refusal.map(|(_, text)| text),
             };
             let events = match event {
-                // Older ones may be about an earlier template.
-                Event::Listed(all) => super::diagnose::by_time(
-                    all.into_iter().filter(|event| super::diagnose::is_since_last_write(event, workload)).collect(),
-                ),
+                Event::Listed(all) => {
+                    by_time(all.into_iter().filter(|event| is_about_present(event, workload)).collect())
+                }
                 Event::Changed(event) => vec![event],
                 Event::Deleted(_) => continue,
             };
@@ -188,7 +188,7 @@ impl Lookout<'_> {
     }
 
     async fn lasting_replica_failure(&self) -> Option<String> {
-        let failure = |workload: &Object| true_condition(workload, "ReplicaFailure").map(super::readiness::explain);
+        let failure = |workload: &Object| true_condition(workload, "ReplicaFailure").map(explain);
         let mut latest = self.latest.clone();
         loop {
             let text = failure(&*latest.wait_for(|workload| failure(workload).is_some()).await.ok()?);

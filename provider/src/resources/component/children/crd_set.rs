@@ -113,7 +113,7 @@ impl<'a> Bodies<'a> {
             let templated = templated.as_deref().map(bundle::unpack).transpose()?.unwrap_or_default();
             let stamped = templated.iter().filter_map(|file| Some((file, stamps.get(&file.name)?)));
             let templated = stamped.map(|(file, stamp)| {
-                let mut crd: Object = serde_json::from_slice(&file.data)?;
+                let mut crd = Object::from_json(&file.data).context("one is not JSON")?;
                 crd.set_annotation(Stamp::ANNOTATION, &stamp.to_annotation());
                 epoch::mark(&mut crd, created_in.get(&file.name).map(String::as_str));
                 Ok(Desired::new(crd))
