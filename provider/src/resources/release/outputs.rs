@@ -9,6 +9,7 @@ use keelson_release::Record;
 use keelson_schema::{Addresses, ReleaseOutputs, ReleaseStatus};
 
 use super::check::RESOLVED;
+use super::fields::{Fields, spell};
 use super::state::State;
 use crate::inputs;
 use crate::resources::addresses;
@@ -135,11 +136,12 @@ fn addresses_of(live: &[Object], namespace: &str, group: &str, kind: &str) -> BT
 }
 
 /// One line for each object. It has paths and no values, which may be secret.
-pub fn describe_drift(drifted: &[Drifted]) -> Vec<String> {
+pub fn describe_drift(drifted: &[Drifted], sensitive: &Fields) -> Vec<String> {
     let line = |object: &Drifted| match &object.drift {
         Drift::Missing => format!("{} is missing", object.reference),
         Drift::Changed(fields) => {
-            let paths = fields.iter().map(|field| field.path.to_string());
+            let paths = fields.iter().map(|field| spell(&field.path));
+            let paths = paths.map(|path| sensitive.touching(&object.reference, &path).unwrap_or(&path).to_owned());
             format!("{} differs in {}", object.reference, abridged(paths, MAX_DRIFTED_FIELDS).join(", "))
         }
     };

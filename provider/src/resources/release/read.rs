@@ -19,6 +19,13 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
     let (release, op) = (subject.release().await?, &subject.op);
     let history = release.history(op).await?;
     let Some(last) = history.current() else { return Ok(None) };
+    if is_import && history.managed_by_pulumi_kubernetes() {
+        op.warn(&format!(
+            "pulumi-kubernetes installed the release {}, and uninstalls it when its resource is deleted. If you are \
+             importing it, take that resource out of its stack with `pulumi state delete`",
+            subject.id()
+        ));
+    }
     let mut record = release.read(op, last.number).await?;
     record.info.status = last.status;
     record.namespace.clone_from(&subject.id().namespace);
@@ -29,7 +36,7 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
 
     let mut state = if is_import { imported_state(last, history.stamp()) } else { State::of(&request.outputs)? };
     let mut secrecy = Secrecy::of(&request.outputs);
-    let mut drift = outputs::describe_drift(&found.drift);
+    let mut drift = outputs::describe_drift(&found.drift, &state.sensitive);
     if is_import || !state.is_current(&history) {
         // Nothing says what in that revision came from a secret.
         secrecy.notes = true;

@@ -53,9 +53,12 @@ impl Provenance {
             let (object, taint) = (traced.object.reference(), traced.taint);
             found.secrecy.names |= taint.secret.iter().any(is_identity);
             found.is_tentative |= taint.unknown.iter().any(is_identity);
-            // The cluster engine masks a Secret's data itself.
-            let is_masked =
-                |path: &&Path| object.is("", "Secret") && matches!(path.first_key(), Some("data" | "stringData"));
+            // The cluster engine masks a Secret's values itself.
+            let is_masked = |path: &&Path| {
+                object.is("", "Secret")
+                    && matches!(path.first_key(), Some("data" | "stringData"))
+                    && path.segments().len() > 1
+            };
             found.sensitive.insert(&object, taint.secret.iter().chain(&taint.random).filter(|path| !is_masked(path)));
             found.random.insert(&object, &taint.random);
             found.unknown.insert(&object, &taint.unknown);

@@ -23,7 +23,7 @@ async fn helm_reads_our_record_as_it_reads_its_own() {
         let (helm, chart) = (t.helm(version), chart(&t));
         let read = async || {
             let mut seen = Vec::new();
-            for what in ["manifest", "hooks", "values", "values --all", "notes"] {
+            for what in ["manifest", "hooks", "values", "values --all"] {
                 seen.push(documents(&helm.run(format!("get {what} app")).await));
             }
             let each = |list| format!("{{{{range(.Release.Chart.{list})}}}}{{{{.Name}}}}{{{{.Data}}}}{{{{end}}}}");
@@ -31,7 +31,13 @@ async fn helm_reads_our_record_as_it_reads_its_own() {
             assert!(files.contains("README.md"), "{files}");
             let mut listed = helm.json("list").await;
             listed[0]["updated"].take();
-            (seen, files, listed, t.get("ConfigMap", "settings").await["metadata"]["annotations"].take())
+            (
+                seen,
+                helm.run("get notes app").await,
+                files,
+                listed,
+                t.get("ConfigMap", "settings").await["metadata"]["annotations"].take(),
+            )
         };
         helm.run(format!("install app {chart} --set value=mine")).await;
         let theirs = read().await;

@@ -93,3 +93,20 @@ async fn a_generated_password_is_secret_in_notes_and_previews() {
     let preview = stack.set("app", "values", json!({"value": "other"})).preview().await;
     assert!(!(preview.text() + &stack.exported_state()).contains(made.as_str().unwrap()), "{preview}");
 }
+
+#[tokio::test]
+async fn a_secret_key_shows_in_neither_drift_nor_a_preview() {
+    let t = Test::new().await;
+    let keyed = |kind: &str| {
+        format!("---\napiVersion: v1\nkind: {kind}\nmetadata:\n  name: keyed\ndata:\n  {{{{ .Values.value }}}}: YQ==\n")
+    };
+    let chart = t.chart("app").template("keyed.yaml", keyed("ConfigMap") + &keyed("Secret"));
+    let stack = installed(&t, json!({"chart": chart, "values": {"value": secret(PASSWORDS[0])}})).await;
+    for kind in ["ConfigMap", "Secret"] {
+        t.patch(kind, "keyed", json!({"data": {PASSWORDS[0]: "Yg=="}})).await;
+    }
+    stack.refresh().await.does(Op::Update, "app");
+    assert_hidden(&stack.exported_state());
+    let preview = stack.set("app", "values", json!({"value": secret(PASSWORDS[1])})).preview().await;
+    assert_hidden(&preview.says(["keyed"]).text());
+}
