@@ -1,13 +1,19 @@
 //! Gives each variable of a template its slot.
 
+use foldhash::HashMap;
+
 /// The variables that the text being parsed can name. A variable's slot is its index.
 pub(super) struct Scope<'a> {
     variables: Vec<Variable<'a>>,
+    /// The innermost variable of each name, apart from the first `$`.
+    innermost: HashMap<&'a [u8], u32>,
     slot_count: usize,
 }
 
 struct Variable<'a> {
     name: &'a [u8],
+    /// The slot of the variable of the same name that this one hides.
+    hides: Option<u32>,
     /// Go's parser accepts more than its interpreter: a variable in its own initialiser, one from the `if` side of an
     /// `else`, and one that was assigned without being declared. Those have a name but no value.
     has_value: bool,
@@ -15,7 +21,8 @@ struct Variable<'a> {
 
 impl<'a> Scope<'a> {
     pub(super) fn new() -> Self {
-        Self { variables: vec![Variable { name: b"$", has_value: true }], slot_count: 1 }
+        let root = Variable { name: b"$", hides: None, has_value: true };
+        Self { variables: vec![root], innermost: HashMap::default(), slot_count: 1 }
     }
 
     pub(super) fn slot_count(&self) -> usize {
@@ -24,9 +31,11 @@ impl<'a> Scope<'a> {
 
     /// Makes the name known, and returns a slot that is not yet in use.
     pub(super) fn reserve(&mut self, name: &'a [u8]) -> u32 {
-        self.variables.push(Variable { name, has_value: false });
+        let slot = self.variables.len() as u32;
+        self.variables.push(Variable { name, hides: self.innermost(name), has_value: false });
+        self.innermost.insert(name, slot);
         self.slot_count = self.slot_count.max(self.variables.len());
-        self.variables.len() as u32 - 1
+        slot
     }
 
     pub(super) fn initialize(&mut self, slot: u32) {
@@ -34,11 +43,16 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn knows(&self, name: &[u8]) -> bool {
-        self.variables.iter().any(|variable| variable.name == name)
+        self.innermost(name).is_some()
+    }
+
+    fn innermost(&self, name: &[u8]) -> Option<u32> {
+        self.innermost.get(name).copied().or((name == b"$").then_some(0))
     }
 
     pub(super) fn slot(&self, name: &[u8]) -> Option<u32> {
-        self.variables.iter().rposition(|variable| variable.has_value && variable.name == name).map(|slot| slot as u32)
+        let mut namesakes = std::iter::successors(self.innermost(name), |&slot| self.variables[slot as usize].hides);
+        namesakes.find(|&slot| self.variables[slot as usize].has_value)
     }
 
     pub(super) fn mark(&self) -> usize {
@@ -51,6 +65,11 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn forget_since(&mut self, mark: usize) {
-        self.variables.truncate(mark);
+        for Variable { name, hides, .. } in self.variables.drain(mark..).rev() {
+            match hides {
+                Some(slot) => self.innermost.insert(name, slot),
+                None => self.innermost.remove(name),
+            };
+        }
     }
 }

@@ -14,7 +14,7 @@ use regex::bytes::{Captures, Regex, RegexBuilder};
 use super::lists::add_all;
 
 const MAX_CACHED: usize = 64;
-const MAX_PATTERN_BYTES: usize = 1 << 20;
+const MAX_PATTERN_BYTES: usize = 128 << 10;
 
 pub(super) fn register(functions: &mut Functions) {
     let cache = Cache::default();
