@@ -1,6 +1,7 @@
 //! The names of a component's children. They are in users' state and `--target` options, so they never change.
 
 use keelson_cluster::ObjectRef;
+use keelson_pulumi_plugin::Urn;
 use keelson_schema::token;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,11 @@ impl ChildName {
         let group = if id.group.is_empty() { String::new() } else { format!(".{}", id.group) };
         let key = format!("{}{group}/{}", id.kind, qualified_name(object));
         Self { type_token: if object.is_crd() { token::CRD } else { token::OBJECT }, key }
+    }
+
+    /// Whether a URN is that of this child of the component with this name.
+    pub fn is_named_by(&self, urn: &str, component: &str) -> bool {
+        Urn::from(urn).name() == self.under(component)
     }
 
     /// The engine rewrites the start of a child's name when its parent is renamed by an alias.

@@ -9,7 +9,6 @@ mod ownership;
 mod previews;
 mod real_charts;
 mod secrets;
-mod sweep;
 
 use keelson_e2e::*;
 

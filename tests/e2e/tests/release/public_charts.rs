@@ -58,10 +58,20 @@ async fn clear(t: &Test) {
     }
 }
 
-/// `KEELSON_CHARTS` narrows it to a comma-separated list of names.
 #[tokio::test]
 #[ignore = "slow: every public chart"]
 async fn every_public_chart_that_helm_installs_goes_through_its_life() {
+    sweep(RELEASE).await;
+}
+
+#[tokio::test]
+#[ignore = "slow: every public chart"]
+async fn the_same_holds_for_each_as_a_chart() {
+    sweep(CHART).await;
+}
+
+/// `KEELSON_CHARTS` narrows it to a comma-separated list of names.
+async fn sweep(type_token: &str) {
     let Some(charts) = shared_charts() else { return };
     let directories =
         std::fs::read_dir(&charts).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
@@ -77,7 +87,8 @@ async fn every_public_chart_that_helm_installs_goes_through_its_life() {
     for (index, name) in names.iter().enumerate() {
         let (chart, stack) = (charts.join(name).join("chart.tgz"), t.driver());
         let namespace = t.create_namespace(&t.unique(&format!("n{index}"))).await;
-        stack.release(
+        stack.declare(
+            type_token,
             "app",
             json!({"chart": chart, "namespace": namespace.namespace(), "skipAwait": true, "timeout": 60}),
         );

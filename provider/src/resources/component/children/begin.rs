@@ -100,15 +100,12 @@ impl Child for Begin {
             return Ok(());
         }
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        // The Chart's own objects have been deleted by now, but for those that are kept.
-        let is_anothers = |(object, live): &(&ObjectRef, Object)| {
-            let ours = format!("::{}", ChildName::of(object).under(&component));
-            let is_ours = Stamp::of(live)
-                .is_some_and(|stamp| stamp.is_of_same_stack(&step.stamp(0)) && stamp.urn.ends_with(&ours));
-            !ownership::is_kept(live)
-                && (!is_ours && Stamp::of(live).is_some() || ownership::helm_release(live).is_some())
-        };
-        if existing(&step, &roster.objects).await?.iter().any(is_anothers) {
+        // The Chart's own objects have been deleted by now, but for those that are kept or retained.
+        let remaining = existing(&step, &roster.objects).await?;
+        if remaining
+            .iter()
+            .any(|(object, live)| !ownership::is_kept(live) && has_other_owner(&step, &component, object, live))
+        {
             return Ok(());
         }
         hooks.run_for_deletion(&step, HookEvent::PostDelete).await
@@ -119,6 +116,13 @@ async fn existing<'a>(step: &Step<'_>, objects: &'a [Listed]) -> Result<Vec<(&'a
     let references: Vec<_> = objects.iter().map(|listed| &listed.0).collect();
     let live = step.metadata_of(&references).await?;
     Ok(references.into_iter().zip(live).filter_map(|(object, live)| Some((object, live?))).collect())
+}
+
+fn has_other_owner(step: &Step<'_>, component: &str, object: &ObjectRef, live: &Object) -> bool {
+    let is_ours = |stamp: &Stamp| {
+        stamp.is_of_same_stack(&step.stamp(0)) && ChildName::of(object).is_named_by(&stamp.urn, component)
+    };
+    Stamp::of(live).is_some_and(|stamp| !is_ours(&stamp)) || ownership::helm_release(live).is_some()
 }
 
 /// Each object's own step would refuse too, but only after the hooks and some of the others had been written.

@@ -58,17 +58,8 @@ impl Child for CrdSet {
     fn diff(request: &DiffRequest) -> Result<DiffResponse> {
         let old: Outputs = stored::from_map(&request.old_outputs)?;
         let changes = diff::changes(&request.old_inputs, &request.inputs, |key| key == DIGEST);
-        let stamps = |inputs: &Map| inputs.get(details::STORED).and_then(|details| details.get("stamps")).cloned();
-        let tokens = |inputs| {
-            stamps(inputs)
-                .iter()
-                .filter_map(Value::as_object)
-                .flatten()
-                .map(|(_, stamp)| stamp.get("token").cloned())
-                .collect::<Vec<_>>()
-        };
-        let needs_update =
-            old.unconfirmed || !old.drift.is_empty() || tokens(&request.old_inputs) != tokens(&request.inputs);
+        let changes_hands = tokens(&request.old_inputs) != tokens(&request.inputs);
+        let needs_update = old.unconfirmed || !old.drift.is_empty() || changes_hands;
         Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
     }
 
@@ -94,6 +85,12 @@ impl Child for CrdSet {
         let outputs = stored::to_outputs(&Outputs { drift, ..stored::from_map(&request.outputs)? });
         Ok(Some(ReadResponse { id: request.id, inputs: None, outputs }))
     }
+}
+
+/// The token of each stamp, read without copying the bodies.
+fn tokens(inputs: &Map) -> Vec<Option<&Value>> {
+    let stamps = inputs.get(details::STORED).and_then(|details| details.get("stamps")?.as_object());
+    stamps.into_iter().flatten().map(|(_, stamp)| stamp.get("token")).collect()
 }
 
 struct Bodies<'a> {

@@ -161,9 +161,7 @@ async fn keep_live_values(step: &Step<'_>, component: &str, objects: Vec<&Genera
 /// Whether the Chart is about to take the object over, also from an earlier life of its own.
 fn is_inherited(step: &Step<'_>, component: &str, object: &ObjectRef, live: &Object) -> bool {
     match Stamp::of(live).filter(|stamp| stamp.is_of_same_stack(&step.stamp(0))) {
-        Some(stamp) => {
-            !stamp.urn.ends_with(&format!("::{}", ChildName::of(object).under(component))) || ownership::is_kept(live)
-        }
+        Some(stamp) => !ChildName::of(object).is_named_by(&stamp.urn, component) || ownership::is_kept(live),
         None => peer::manages(live) || step.settings.apply.adopt,
     }
 }
