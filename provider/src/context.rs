@@ -8,8 +8,8 @@ use keelson_pulumi_plugin::{Host, Map};
 use keelson_schema::ProviderConfig;
 
 use crate::claims::Claims;
-use crate::redact::Redactor;
 use crate::connection::{Link, Probe};
+use crate::redact::Redactor;
 use crate::resources::release::PeerReleases;
 use crate::{inputs, source};
 

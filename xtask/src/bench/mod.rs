@@ -6,6 +6,7 @@ mod index;
 pub mod meter;
 mod page;
 mod plot;
+mod render;
 mod results;
 mod startup;
 mod targets;
@@ -29,6 +30,9 @@ pub struct Options {
     /// Timed runs of each subject.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
+    /// Render only every Nth case of the public charts, for a quick look.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    every: u16,
     /// Only these subjects.
     #[arg(long, value_delimiter = ',')]
     subjects: Vec<Subject>,
@@ -75,6 +79,8 @@ enum Row {
     Startup,
     /// A search of a 30 MB repository index.
     Index,
+    /// The template command on the public charts, and on made-up ones at two sizes.
+    Render,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -108,6 +114,7 @@ struct Bench {
     peer: Option<PathBuf>,
     charts: PathBuf,
     runs: usize,
+    every: usize,
     subjects: Vec<Subject>,
     count_traffic: bool,
 }
@@ -129,6 +136,7 @@ impl Bench {
                 options.charts.clone().unwrap_or_else(|| workspace().join("../shared/charts")),
             )?,
             runs: options.runs.into(),
+            every: options.every.into(),
             subjects,
             count_traffic: !options.no_traffic,
         })
@@ -150,6 +158,7 @@ impl Bench {
         match row {
             Row::Startup => startup::measure(self, &mut results)?,
             Row::Index => index::measure(self, &mut results)?,
+            Row::Render => render::measure(self, &mut results)?,
             in_cluster => cluster::measure(self, in_cluster, &mut results)?,
         }
         Ok(results)

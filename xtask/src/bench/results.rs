@@ -115,6 +115,10 @@ impl Results {
 
     pub fn record_usage(&mut self, work: &str, subject: Subject, usage: Usage) {
         println!("{work}: {}: {:.2?}, {:.2?} of CPU", subject.label(), usage.wall, usage.cpu);
+        self.record_quietly(work, subject, usage);
+    }
+
+    pub fn record_quietly(&mut self, work: &str, subject: Subject, usage: Usage) {
         self.record(work, subject, Metric::Wall, usage.wall.as_secs_f64());
         self.record(work, subject, Metric::Cpu, usage.cpu.as_secs_f64());
         self.record(work, subject, Metric::Peak, usage.peak_bytes as f64);

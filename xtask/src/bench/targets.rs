@@ -4,7 +4,7 @@ use super::Subject::{self, EngineFloor, Helm, Keelson, Peer, ServerFloor};
 use super::cluster::work;
 use super::results::Metric::{self, Cpu, IdleLoad, NeedlessWrites, Peak, Polls, Wall};
 use super::results::{MIB, Results};
-use super::{index, startup};
+use super::{index, render, startup};
 
 pub(super) struct Verdict {
     pub work: &'static str,
@@ -48,6 +48,7 @@ pub(super) fn judge(results: &Results) -> Vec<Verdict> {
     judge.at_most(startup::WORK, "A tenth of `helm version`", Wall, tenth);
     judge.at_most(index::COLD, "Wall time", Wall, Some(1.0));
     judge.at_most(index::COLD, "Memory", Peak, Some(100e6));
+    judge.rendering();
     judge.verdicts
 }
 
@@ -60,6 +61,21 @@ impl Judge<'_> {
         };
         self.at_most(work, target, Cpu, limit);
         self.at_most(work, "Memory", Peak, Some(64.0 * MIB));
+    }
+
+    fn rendering(&mut self) {
+        for (work, target, metric, times) in [
+            (render::MEAN, "A tenth of Helm's wall time", Wall, 10.0),
+            (render::MEAN, "A tenth of Helm's CPU", Cpu, 10.0),
+            (render::LEAST_FASTER, "A quarter of Helm's wall time", Wall, 4.0),
+            (render::LEAST_SMALLER, "Half of Helm's memory", Peak, 2.0),
+        ] {
+            self.at_most(work, target, metric, self.results.median(work, Helm, metric).map(|helm| helm / times));
+        }
+        for render::Scaling { works: [small, large], .. } in render::SCALING {
+            let limit = self.results.median(small, Keelson, Wall).map(|wall| wall * 12.0);
+            self.at_most(large, "Wall time: 12 times that of a tenth as many", Wall, limit);
+        }
     }
 
     fn at_most(&mut self, work: &'static str, target: &'static str, metric: Metric, limit: Option<f64>) {

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::limits::MAX_CHARTS;
 use crate::semver::{Range, Version};
-use crate::values::coalesce::{Coalescing, Nulls, at_path};
+use crate::values::coalesce::{Coalescing, Nulls, at_path, deep_copy};
 use crate::values::read_defaults;
 use crate::{Chart, Dependency, File, Metadata, RenderError};
 
@@ -40,7 +40,9 @@ impl<'c> Node<'c> {
     }
 
     fn read(chart: &'c Chart, path: &str) -> Result<Self, RenderError> {
-        let subchart = |subchart: &'c std::sync::Arc<Chart>| Self::read(subchart, &format!("{path}/charts/{}", subchart.metadata.name));
+        let subchart = |subchart: &'c std::sync::Arc<Chart>| {
+            Self::read(subchart, &format!("{path}/charts/{}", subchart.metadata.name))
+        };
         Ok(Self {
             chart,
             name: chart.metadata.name.clone(),
@@ -57,7 +59,9 @@ impl<'c> Node<'c> {
 
     /// The files under `crds/`, here and below. `path` is where this chart is.
     pub fn crds(&self, path: &str) -> Vec<File> {
-        let is_manifest = |name: &str| name.rsplit_once('.').is_some_and(|(_, end)| ["yaml", "yml", "json"].contains(&&*end.to_lowercase()));
+        let is_manifest = |name: &str| {
+            name.rsplit_once('.').is_some_and(|(_, end)| ["yaml", "yml", "json"].contains(&&*end.to_lowercase()))
+        };
         let own = self.chart.files.iter().filter(|file| file.name.starts_with("crds/") && is_manifest(&file.name));
         let own = own.map(|file| File { name: format!("{path}/{}", file.name), data: file.data.clone() });
         own.chain(self.subcharts.iter().flat_map(|subchart| subchart.crds(&subchart.path_below(path)))).collect()
@@ -80,13 +84,14 @@ impl<'c> Node<'c> {
             let imports: Vec<_> = dependency.import_values.iter().filter_map(import_paths).collect();
             for (child, parent) in &imports {
                 if let Some(Value::Map(table)) = at_path(&defaults, &format!("{}.{child}", dependency.name)) {
-                    coalescing.fill(&imported, &nest(deep_copy(&table), parent)?, Nulls::Keep);
+                    coalescing.fill(&imported, &nest(&table, parent)?, Nulls::Keep);
                 }
             }
-            dependency.import_values = imports.iter().map(|(child, parent)| json!({"child": child, "parent": parent})).collect();
+            dependency.import_values =
+                imports.iter().map(|(child, parent)| json!({"child": child, "parent": parent})).collect();
         }
         // Unshares the globals, so that an import reaches only the place that it names.
-        self.defaults = if imported.is_empty() { defaults } else { deep_copy(&defaults) };
+        self.defaults = if imported.is_empty() { defaults } else { deep_copy(&defaults)? };
         coalescing.fill(&self.defaults, &imported, Nulls::Keep);
         Ok(())
     }
@@ -119,7 +124,9 @@ impl<'c> Selection<'c> {
 
     fn relevant(&self, values: &Map) -> Map {
         let entries = values.entries().into_iter().filter(|(key, _)| self.keys.contains(key.as_bytes()));
-        entries.map(|(key, value)| (key, value.as_map().map(|map| self.relevant(map).into()).unwrap_or(value))).collect()
+        entries
+            .map(|(key, value)| (key, value.as_map().map(|map| self.relevant(map).into()).unwrap_or(value)))
+            .collect()
     }
 
     /// `values` are those of the root chart, in which `prefix` leads to this one.
@@ -129,17 +136,21 @@ impl<'c> Selection<'c> {
         }
         self.apply_aliases(node)?;
         let values = self.relevant(values);
-        Coalescing::new(Nulls::Delete, &|defaults| self.relevant(defaults)).chart(node, &values)?;
-        let (enabled, disabled): (Vec<_>, Vec<_>) = node.dependencies.drain(..).partition(|dependency| is_enabled(dependency, &values, prefix));
+        Coalescing::new(Nulls::Delete, &|defaults| Ok(self.relevant(defaults))).chart(node, &values)?;
+        let (enabled, disabled): (Vec<_>, Vec<_>) =
+            node.dependencies.drain(..).partition(|dependency| is_enabled(dependency, &values, prefix));
         let disabled: HashSet<_> = disabled.iter().map(|dependency| &dependency.name).collect();
         node.subcharts.retain(|subchart| !disabled.contains(&subchart.name));
         node.dependencies = enabled.into_iter().map(|dependency| Dependency { enabled: true, ..dependency }).collect();
-        node.subcharts.iter_mut().try_for_each(|subchart| self.enable(subchart, &values, &format!("{prefix}{}.", subchart.name)))
+        node.subcharts
+            .iter_mut()
+            .try_for_each(|subchart| self.enable(subchart, &values, &format!("{prefix}{}.", subchart.name)))
     }
 
     /// Leaves the subcharts that no dependency asks for, then one for each dependency that finds its chart.
     fn apply_aliases(&mut self, node: &mut Node<'c>) -> Result<(), RenderError> {
-        let is_unlisted = |subchart: &Node<'c>| !node.dependencies.iter().any(|dependency| subchart.satisfies(dependency));
+        let is_unlisted =
+            |subchart: &Node<'c>| !node.dependencies.iter().any(|dependency| subchart.satisfies(dependency));
         let (unlisted, listed): (Vec<_>, Vec<_>) = node.subcharts.drain(..).partition(is_unlisted);
         node.subcharts = unlisted;
         for dependency in &mut node.dependencies {
@@ -170,7 +181,9 @@ fn is_enabled(dependency: &Dependency, values: &Map, prefix: &str) -> bool {
     let conditions = dependency.condition.trim().split(',').filter(|path| !path.is_empty());
     let tags = values.get(TAGS).unwrap_or_default();
     let by_condition = conditions.into_iter().find_map(|path| boolean(at_path(values, &[prefix, path].concat())));
-    by_condition.or_else(|| dependency.tags.iter().filter_map(|tag| boolean(tags.as_map()?.get(tag))).max()).unwrap_or(true)
+    by_condition
+        .or_else(|| dependency.tags.iter().filter_map(|tag| boolean(tags.as_map()?.get(tag))).max())
+        .unwrap_or(true)
 }
 
 /// Where an entry of `import-values` reads in the subchart, and where it writes in the parent.
@@ -187,24 +200,8 @@ fn import_paths(entry: &Json) -> Option<(String, String)> {
     }
 }
 
-fn nest(table: Map, path: &str) -> Result<Map, RenderError> {
-    if path == "." {
-        return Ok(table);
-    }
-    let nested = path.rsplit('.').fold(table, |inner, key| Map::from_iter([(key, inner)]));
-    // Imports can stack up depth that no single file has. The engine's copy refuses what is too deep.
-    Value::Map(nested.clone()).deep_copy()?;
-    Ok(nested)
-}
-
-/// A copy that shares no map with the original.
-pub(crate) fn deep_copy(values: &Map) -> Map {
-    fn copy(value: &Value) -> Option<Value> {
-        match value {
-            Value::Map(map) => Some(deep_copy(map).into()),
-            Value::List(items) if !items.is_empty() => Some(Value::List(items.iter().map(|item| copy(item).unwrap_or_else(|| item.clone())).collect())),
-            _ => None,
-        }
-    }
-    values.entries().into_iter().map(|(key, value)| (key, copy(&value).unwrap_or(value))).collect()
+/// A copy of `table`, placed at a dotted path.
+fn nest(table: &Map, path: &str) -> Result<Map, RenderError> {
+    let keys = path.rsplit('.').filter(|_| path != ".");
+    Ok(deep_copy(&keys.fold(table.clone(), |inner, key| Map::from_iter([(key, inner)])))?)
 }

@@ -21,7 +21,10 @@ enum Token {
     WithinName,
     /// `**`
     Anything,
-    Class { is_negated: bool, ranges: Vec<RangeInclusive<char>> },
+    Class {
+        is_negated: bool,
+        ranges: Vec<RangeInclusive<char>>,
+    },
     Choice(Vec<Vec<Token>>),
 }
 

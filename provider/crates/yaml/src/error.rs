@@ -68,6 +68,9 @@ impl Error {
                 let _ = writeln!(out, "{:width$} | {:>column$}", "", "^", column = self.column() - hidden);
             }
         }
+        if out.contains('\u{a0}') {
+            out.push_str("These lines hold a no-break space (U+00A0), which YAML does not take for a space.");
+        }
         out.truncate(out.trim_end().len());
         out
     }

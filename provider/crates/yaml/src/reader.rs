@@ -136,20 +136,20 @@ impl<'a> Reader<'a> {
     pub fn build<T: Build>(&mut self, node: Node<'a>) -> Result<T, Error> {
         match node {
             Node::Scalar(scalar) => Ok(T::scalar(scalar)),
-            Node::List => {
+            Node::List => with_stack(|| {
                 let mut items = Vec::new();
                 while let Some(item) = self.next_item()? {
                     items.push(self.build(item)?);
                 }
                 Ok(T::list(items))
-            }
-            Node::Map => {
+            }),
+            Node::Map => with_stack(|| {
                 let mut entries = T::Entries::default();
                 while let Some((key, value)) = self.next_entry()? {
                     T::insert(&mut entries, &key, self.build(value)?);
                 }
                 Ok(T::map(entries))
-            }
+            }),
         }
     }
 
@@ -160,19 +160,20 @@ impl<'a> Reader<'a> {
 
     fn skip_rest(&mut self, node: &Node<'a>) -> Result<(), Error> {
         match node {
-            Node::Scalar(_) => {}
-            Node::List => {
+            Node::Scalar(_) => Ok(()),
+            Node::List => with_stack(|| {
                 while let Some(item) = self.next_item()? {
                     self.skip_rest(&item)?;
                 }
-            }
-            Node::Map => {
+                Ok(())
+            }),
+            Node::Map => with_stack(|| {
                 while let Some((_, value)) = self.next_entry()? {
                     self.skip_rest(&value)?;
                 }
-            }
+                Ok(())
+            }),
         }
-        Ok(())
     }
 
     fn close<T>(&mut self) -> Result<Option<T>, Error> {
@@ -275,7 +276,7 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         let discarded = std::mem::take(&mut self.parser.discards_text);
-        let kept = if node == Node::List { self.keep_list() } else { self.keep_map() };
+        let kept = with_stack(|| if node == Node::List { self.keep_list() } else { self.keep_map() });
         self.parser.discards_text = discarded;
         kept
     }
@@ -328,4 +329,10 @@ fn is_merge_key(key: &Syntax<'_>) -> bool {
         (Content::Plain(text), None) | (Content::Plain(text) | Content::Text(text), Some(Tag::Merge)) => text == "<<",
         _ => false,
     }
+}
+
+/// Runs one level of a recursion, on a new stack segment if the caller's is nearly used up.
+#[inline]
+fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 2 << 20, level)
 }

@@ -5,14 +5,14 @@ mod print;
 
 use std::io::{self, ErrorKind};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use keelson_chart::{KubeVersion, RenderOptions, Values};
 
 use super::chart_flags::ChartFlags;
+use crate::resources::release::check::validate_name;
 use outside::Outside;
 
 const DEFAULT_NAME: &str = "release-name";
-const MAX_NAME_LENGTH: usize = 53;
 
 #[derive(Debug, clap::Args)]
 #[command(override_usage = "pulumi-resource-keelson template [OPTIONS] [NAME] <CHART>", args_override_self = true)]
@@ -75,10 +75,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Some(chart) => (arguments.first, chart),
         None => (DEFAULT_NAME.to_owned(), arguments.first),
     };
-    ensure!(
-        is_release_name(&name),
-        "invalid release name {name:?}: it may have up to {MAX_NAME_LENGTH} lower-case letters, digits, dashes and dots"
-    );
+    validate_name(&name)?;
     let mut options = RenderOptions::new(name, arguments.namespace);
     options.is_upgrade = arguments.is_upgrade;
     options.skip_schema_validation = arguments.skip_schema_validation;
@@ -119,12 +116,4 @@ impl ValueFlags {
         self.set_literal.iter().try_for_each(|text| values.set_literal(text))?;
         Ok(values)
     }
-}
-
-fn is_release_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-        !label.is_empty() && label.bytes().all(is_allowed) && !label.starts_with('-') && !label.ends_with('-')
-    };
-    name.len() <= MAX_NAME_LENGTH && name.split('.').all(is_label)
 }

@@ -134,7 +134,7 @@ pub fn release_id(namespace: &str, name: &str) -> Result<ReleaseId> {
     Ok(ReleaseId { namespace: namespace.to_owned(), name: name.to_owned() })
 }
 
-fn validate_name(name: &str) -> Result<()> {
+pub fn validate_name(name: &str) -> Result<()> {
     ensure!(
         name.len() <= MAX_NAME && name.split('.').all(is_dns_label),
         "{name:?} cannot be a release's name, which has at most {MAX_NAME} lower-case letters, digits, hyphens and \

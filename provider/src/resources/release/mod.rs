@@ -1,6 +1,6 @@
 //! `keelson:index:Release`: a Helm release as one Pulumi resource.
 
-mod check;
+pub mod check;
 mod deploy;
 mod diff;
 mod fields;

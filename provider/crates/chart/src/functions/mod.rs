@@ -17,7 +17,7 @@ mod marshal;
 mod numbers;
 mod paths;
 mod random;
-mod regex;
+pub(crate) mod regex;
 mod strings;
 mod toml;
 mod urls;

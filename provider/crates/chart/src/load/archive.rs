@@ -51,7 +51,9 @@ fn describe(content: &[u8]) -> &'static str {
         [] => "it is empty",
         [b'<', ..] => "it is a web page",
         [b'P', b'K', 3, 4, ..] => "it is a zip file",
-        text if text.starts_with(b"version https://git-lfs") => "it is a Git LFS pointer, whose content was not fetched",
+        text if text.starts_with(b"version https://git-lfs") => {
+            "it is a Git LFS pointer, whose content was not fetched"
+        }
         _ if content.get(257..262) == Some(b"ustar") => "it is a tar file that is not compressed",
         _ => "it is not compressed with gzip",
     }

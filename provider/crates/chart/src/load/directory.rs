@@ -25,7 +25,8 @@ pub fn list_directory(directory: &Path) -> Result<Vec<ListedFile>, LoadError> {
         Err(LoadError::Unreadable { cause, .. }) if cause.kind() == ErrorKind::NotFound => Vec::new(),
         other => other?,
     };
-    let mut walk = Walk { rules: Rules::parse(&rules)?, budget: Budget::default(), followed: Vec::new(), files: Vec::new() };
+    let mut walk =
+        Walk { rules: Rules::parse(&rules)?, budget: Budget::default(), followed: Vec::new(), files: Vec::new() };
     walk.directory(directory, "")?;
     Ok(walk.files)
 }

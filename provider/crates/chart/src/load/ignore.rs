@@ -23,7 +23,8 @@ impl Rules {
         let text = keelson_yaml::decode_text(contents).unwrap_or_else(|_| String::from_utf8_lossy(contents));
         let lines = text.lines().map(str::trim).chain([BUILT_IN_RULE]).zip(1..);
         let rules = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).map(|(line, number)| {
-            Rule::parse(line).map_err(|problem| LoadError::invalid(FILE_NAME, format!("line {number}, {line:?}: {problem}")))
+            Rule::parse(line)
+                .map_err(|problem| LoadError::invalid(FILE_NAME, format!("line {number}, {line:?}: {problem}")))
         });
         rules.collect::<Result<_, _>>().map(Self)
     }

@@ -22,7 +22,11 @@ const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
 impl Chart {
     /// Reads a directory or a `.tgz` file.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        if path.is_dir() { Self::from_files(read_directory(path)?) } else { Self::from_archive(&directory::read_file(path)?) }
+        if path.is_dir() {
+            Self::from_files(read_directory(path)?)
+        } else {
+            Self::from_archive(&directory::read_file(path)?)
+        }
     }
 
     /// Reads the bytes of a `.tgz` file.
@@ -51,7 +55,8 @@ impl Default for Budget {
 
 impl Budget {
     fn take_bytes(&mut self, bytes: u64) -> Result<(), LoadError> {
-        self.bytes = usize::try_from(bytes).ok().and_then(|bytes| self.bytes.checked_sub(bytes)).ok_or(LoadError::TooLarge)?;
+        self.bytes =
+            usize::try_from(bytes).ok().and_then(|bytes| self.bytes.checked_sub(bytes)).ok_or(LoadError::TooLarge)?;
         Ok(())
     }
 
@@ -104,7 +109,8 @@ fn describe(files: &[File]) -> Result<Chart, LoadError> {
         blamed = "Chart.yaml or requirements.yaml";
     }
     let declares_dependencies = fields.get("dependencies").is_some_and(Json::is_array);
-    let mut metadata = Metadata::try_from(Json::Object(fields)).map_err(|problem| LoadError::invalid(blamed, problem))?;
+    let mut metadata =
+        Metadata::try_from(Json::Object(fields)).map_err(|problem| LoadError::invalid(blamed, problem))?;
     if metadata.api_version.is_empty() {
         "v1".clone_into(&mut metadata.api_version);
     }
@@ -147,7 +153,9 @@ fn sort_into_subchart(file: File, subcharts: &mut BTreeMap<String, Subchart>) {
     match path.split_once('/') {
         _ if path.starts_with(['_', '.']) => {}
         Some((name, below)) => {
-            if let Subchart::Directory(files) = subcharts.entry(name.to_owned()).or_insert(Subchart::Directory(Vec::new())) {
+            if let Subchart::Directory(files) =
+                subcharts.entry(name.to_owned()).or_insert(Subchart::Directory(Vec::new()))
+            {
                 files.push(File { name: below.to_owned(), data: file.data });
             }
         }

@@ -96,7 +96,11 @@ impl Fields {
     }
 
     fn take(&mut self, name: &str) -> Json {
-        self.0.iter_mut().rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.take()).unwrap_or_default()
+        self.0
+            .iter_mut()
+            .rfind(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.take())
+            .unwrap_or_default()
     }
 
     fn text(&mut self, name: &str) -> Result<String> {
@@ -110,7 +114,9 @@ impl Fields {
     fn text_map(&mut self, name: &str) -> Result<BTreeMap<String, String>> {
         match self.take(name) {
             Json::Null => Ok(BTreeMap::new()),
-            Json::Object(entries) => entries.into_iter().map(|(key, value)| text(value, &key).map(|text| (key, text))).collect(),
+            Json::Object(entries) => {
+                entries.into_iter().map(|(key, value)| text(value, &key).map(|text| (key, text))).collect()
+            }
             _ => Err(MetadataError(format!("`{name}` must be a map"))),
         }
     }
@@ -136,7 +142,9 @@ fn text(json: Json, name: &str) -> Result<String> {
     match json {
         Json::Null => Ok(String::new()),
         Json::String(text) => Ok(text),
-        Json::Number(number) if number.is_f64() => Ok(number.as_f64().map_or(Scalar::Null, Scalar::Float).into_text().into_owned()),
+        Json::Number(number) if number.is_f64() => {
+            Ok(number.as_f64().map_or(Scalar::Null, Scalar::Float).into_text().into_owned())
+        }
         Json::Bool(_) | Json::Number(_) => Ok(json.to_string()),
         Json::Array(_) | Json::Object(_) => Err(MetadataError(format!("`{name}` must be text, not a list or a map"))),
     }

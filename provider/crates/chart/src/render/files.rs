@@ -11,17 +11,33 @@ static FILES: Composite = Composite {
     name: "engine.files",
     element: Element::Bytes,
     methods: &[
-        Method { name: "Get", parameters: &[Type::String], call: |files, name| Ok(Value::String(contents(files, name))) },
-        Method { name: "GetBytes", parameters: &[Type::String], call: |files, name| Ok(Value::Bytes(contents(files, name))) },
+        Method {
+            name: "Get",
+            parameters: &[Type::String],
+            call: |files, name| Ok(Value::String(contents(files, name))),
+        },
+        Method {
+            name: "GetBytes",
+            parameters: &[Type::String],
+            call: |files, name| Ok(Value::Bytes(contents(files, name))),
+        },
         Method { name: "Glob", parameters: &[Type::String], call: glob },
         Method { name: "Lines", parameters: &[Type::String], call: lines },
         Method { name: "AsConfig", parameters: &[], call: |files, _| by_base_name(files, Str::clone) },
-        Method { name: "AsSecrets", parameters: &[], call: |files, _| by_base_name(files, |data| STANDARD.encode(data).into()) },
+        Method {
+            name: "AsSecrets",
+            parameters: &[],
+            call: |files, _| by_base_name(files, |data| STANDARD.encode(data).into()),
+        },
     ],
 };
 
 pub(super) fn files(files: &[File]) -> Map {
-    files.iter().map(|file| (file.name.as_str(), Value::Bytes(file.data.clone().into()))).collect::<Map>().with_type(&FILES)
+    files
+        .iter()
+        .map(|file| (file.name.as_str(), Value::Bytes(file.data.clone().into())))
+        .collect::<Map>()
+        .with_type(&FILES)
 }
 
 /// The one argument of a method that takes a string.

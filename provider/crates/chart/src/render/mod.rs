@@ -12,8 +12,8 @@ pub use error::RenderError;
 pub use host::{Host, Lookup, Offline};
 use keelson_gotemplate::Str;
 
-use crate::dependencies::{Node, deep_copy, is_in_range};
-use crate::values::coalesce::{Coalescing, Nulls};
+use crate::dependencies::{Node, is_in_range};
+use crate::values::coalesce::{Coalescing, Nulls, deep_copy};
 use crate::values::{AsJson, schema};
 use crate::{Capabilities, Chart, File, KubeVersion, Manifests, Metadata, StoredChart, Values};
 
@@ -62,7 +62,12 @@ pub struct Rendered {
 }
 
 /// Renders a chart as Helm does. It blocks, and depends on nothing but its arguments.
-pub fn render(chart: &Chart, values: &Values, options: &RenderOptions, host: &dyn Host) -> Result<Rendered, RenderError> {
+pub fn render(
+    chart: &Chart,
+    values: &Values,
+    options: &RenderOptions,
+    host: &dyn Host,
+) -> Result<Rendered, RenderError> {
     check_installable(&chart.metadata, &options.capabilities.kube_version)?;
     let values = values.to_template();
     let mut root = Node::resolve(chart, &values)?;
@@ -104,7 +109,12 @@ fn check_cancel(host: &dyn Host) -> Result<(), RenderError> {
 }
 
 /// Sorts the templates' output into manifests and notes.
-fn collect(outputs: BTreeMap<String, Str>, root: &str, options: &RenderOptions, host: &dyn Host) -> Result<(Manifests, String), RenderError> {
+fn collect(
+    outputs: BTreeMap<String, Str>,
+    root: &str,
+    options: &RenderOptions,
+    host: &dyn Host,
+) -> Result<(Manifests, String), RenderError> {
     let own_notes = format!("{root}/templates/{NOTES}");
     let (mut manifests, mut notes) = (Manifests::default(), Vec::new());
     for (path, output) in outputs {
@@ -124,5 +134,12 @@ fn collect(outputs: BTreeMap<String, Str>, root: &str, options: &RenderOptions, 
 fn stored(root: &Node<'_>) -> StoredChart {
     let Chart { lock, templates, schema, files, .. } = root.chart;
     let values = serde_json::value::to_raw_value(&AsJson(&root.defaults.clone().into())).unwrap_or_default();
-    StoredChart { metadata: root.metadata(), lock: lock.clone(), templates: templates.clone(), values, schema: schema.clone(), files: files.clone() }
+    StoredChart {
+        metadata: root.metadata(),
+        lock: lock.clone(),
+        templates: templates.clone(),
+        values,
+        schema: schema.clone(),
+        files: files.clone(),
+    }
 }

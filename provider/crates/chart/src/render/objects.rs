@@ -1,6 +1,8 @@
 //! The built-in objects, with the Go types and methods that templates can see.
 
-use keelson_gotemplate::{Composite, Element, Error, List, Map, Marshalled, Method, Notation, Object, Result, Str, Type, Value};
+use keelson_gotemplate::{
+    Composite, Element, Error, List, Map, Marshalled, Method, Notation, Object, Result, Str, Type, Value,
+};
 
 use super::RenderOptions;
 use super::files::text_argument;
@@ -27,7 +29,11 @@ static VERSION_SET: Composite = Composite {
 };
 
 static KUBE_VERSION_METHODS: [Method; 2] = [
-    Method { name: "GitVersion", parameters: &[], call: |version, _| Ok(describe(version, |version| &version.version)) },
+    Method {
+        name: "GitVersion",
+        parameters: &[],
+        call: |version, _| Ok(describe(version, |version| &version.version)),
+    },
     Method { name: "String", parameters: &[], call: |version, _| Ok(describe(version, |version| &version.numbers)) },
 ];
 
@@ -63,7 +69,11 @@ pub(super) fn capabilities(capabilities: &Capabilities) -> Value {
 pub(super) fn chart(metadata: &Metadata, is_root: bool) -> Map {
     let annotations = match &metadata.annotations {
         none if none.is_empty() => Map::nil(Composite::STRING_MAP),
-        some => some.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect::<Map>().with_type(Composite::STRING_MAP),
+        some => some
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()))
+            .collect::<Map>()
+            .with_type(Composite::STRING_MAP),
     };
     Map::from_iter([
         ("Name", text(&metadata.name)),
@@ -133,7 +143,10 @@ fn path_value(values: &Value, arguments: &[Value]) -> Result<Value> {
 
 fn has(versions: &Value, arguments: &[Value]) -> Result<Value> {
     let wanted = text_argument(arguments);
-    Ok(versions.as_list().is_some_and(|versions| versions.iter().any(|version| version.as_str() == Some(&wanted))).into())
+    Ok(versions
+        .as_list()
+        .is_some_and(|versions| versions.iter().any(|version| version.as_str() == Some(&wanted)))
+        .into())
 }
 
 fn describe(version: &Value, part: fn(&KubeVersion) -> &String) -> Value {

@@ -19,7 +19,12 @@ use crate::values::coalesce::at_path;
 const NO_VALUE: &[u8] = b"<no value>";
 
 /// The output of every template that is not a partial, by its path.
-pub(super) fn execute(root: &Node<'_>, values: Map, options: &RenderOptions, host: &dyn Host) -> Result<BTreeMap<String, Str>, RenderError> {
+pub(super) fn execute(
+    root: &Node<'_>,
+    values: Map,
+    options: &RenderOptions,
+    host: &dyn Host,
+) -> Result<BTreeMap<String, Str>, RenderError> {
     let mut set = TemplateSet {
         release: objects::release(options),
         capabilities: objects::capabilities(&options.capabilities),
@@ -82,7 +87,9 @@ impl TemplateSet {
             ("Subcharts", subcharts.into()),
         ]);
         let base_path = Str::from(format!("{path}/templates"));
-        for file in node.chart.templates.iter().filter(|file| !node.chart.metadata.is_library() || is_partial(&file.name)) {
+        for file in
+            node.chart.templates.iter().filter(|file| !node.chart.metadata.is_library() || is_partial(&file.name))
+        {
             let name = [path, "/", &file.name].concat();
             let template = Template { text: file.data.clone(), context: context.clone(), base_path: base_path.clone() };
             self.templates.insert(Reverse((name.bytes().filter(|&byte| byte == b'/').count(), name)), template);
@@ -99,7 +106,9 @@ fn function_table(host: &dyn Host) -> Functions<'_> {
     let mut table = Functions::new();
     functions::register(&mut table, host);
     table.add("include", |engine: &mut Engine, name: Str, data: Value| engine.execute(&name, data));
-    table.add("tpl", |engine: &mut Engine, text: Str, data: Value| engine.execute_text("tpl", &text, data).map(erase_no_value));
+    table.add("tpl", |engine: &mut Engine, text: Str, data: Value| {
+        engine.execute_text("tpl", &text, data).map(erase_no_value)
+    });
     table.add("lookup", move |api_version: Str, kind: Str, namespace: Str, name: Str| {
         let [api_version, kind, namespace, name] = [&api_version, &kind, &namespace, &name].map(Str::to_str_lossy);
         let found = host.lookup(Lookup { api_version: &api_version, kind: &kind, namespace: &namespace, name: &name });
@@ -112,8 +121,12 @@ fn function_table(host: &dyn Host) -> Functions<'_> {
 fn from_cluster(json: &Json) -> Value {
     match json {
         Json::Array(items) => Value::List(items.iter().map(from_cluster).collect()),
-        Json::Object(entries) => Value::Map(entries.iter().map(|(key, value)| (key.as_str(), from_cluster(value))).collect()),
-        other => other.as_i64().map_or_else(|| functions::json::from_serde(other, keelson_gotemplate::Notation::Go), Value::Int64),
+        Json::Object(entries) => {
+            Value::Map(entries.iter().map(|(key, value)| (key.as_str(), from_cluster(value))).collect())
+        }
+        other => other
+            .as_i64()
+            .map_or_else(|| functions::json::from_serde(other, keelson_gotemplate::Notation::Go), Value::Int64),
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Maps are shared here exactly where Helm shares them, since a template that changes one can tell.
 
-use keelson_gotemplate::{Map, Str, Value};
+use keelson_gotemplate::{Map, Result, Str, Value};
 
 use crate::RenderError;
 use crate::dependencies::Node;
@@ -22,19 +22,19 @@ pub(crate) enum Nulls {
 pub(crate) struct Coalescing<'a> {
     nulls: Nulls,
     /// Gives a copy of a chart's defaults that the pass may take apart.
-    copy: &'a dyn Fn(&Map) -> Map,
+    copy: &'a dyn Fn(&Map) -> Result<Map>,
     path: Vec<Str>,
     pub warnings: Vec<String>,
 }
 
 impl<'a> Coalescing<'a> {
-    pub fn new(nulls: Nulls, copy: &'a dyn Fn(&Map) -> Map) -> Self {
+    pub fn new(nulls: Nulls, copy: &'a dyn Fn(&Map) -> Result<Map>) -> Self {
         Self { nulls, copy, path: Vec::new(), warnings: Vec::new() }
     }
 
     /// Completes `values` for a chart and, below their names, for its subcharts.
     pub fn chart(&mut self, chart: &Node<'_>, values: &Map) -> Result<(), RenderError> {
-        self.own_defaults(chart, values);
+        self.own_defaults(chart, &(self.copy)(&chart.defaults)?, values);
         for subchart in &chart.subcharts {
             let name = subchart.name.as_str();
             self.path.push(name.into());
@@ -49,9 +49,9 @@ impl<'a> Coalescing<'a> {
         Ok(())
     }
 
-    fn own_defaults(&mut self, chart: &Node<'_>, values: &Map) {
+    fn own_defaults(&mut self, chart: &Node<'_>, defaults: &Map, values: &Map) {
         let deletes = self.nulls == Nulls::Delete;
-        for (key, default) in (self.copy)(&chart.defaults).entries() {
+        for (key, default) in defaults.entries() {
             match (values.get(&key), default) {
                 (None, Value::Nil) if deletes => {}
                 (None, default) => {
@@ -81,7 +81,9 @@ impl<'a> Coalescing<'a> {
         // Helm hands nulls on to the defaults, which shows where those are globals that several charts share.
         let mut deleted = Vec::new();
         for (key, _) in given.entries().into_iter().filter(|(_, value)| value.is_nil()) {
-            if defaults.insert(key.clone(), Value::Nil).is_some_and(|default| !default.is_nil()) && nulls == Nulls::Delete {
+            if defaults.insert(key.clone(), Value::Nil).is_some_and(|default| !default.is_nil())
+                && nulls == Nulls::Delete
+            {
                 deleted.push(key);
             }
         }
@@ -99,7 +101,9 @@ impl<'a> Coalescing<'a> {
     fn fill_entry(&mut self, key: Str, given: &Value, default: &Value, nulls: Nulls) {
         self.path.push(key);
         match (given, default) {
-            (Value::Map(given), Value::Map(default)) if given.identity() != default.identity() => self.fill(given, default, nulls),
+            (Value::Map(given), Value::Map(default)) if given.identity() != default.identity() => {
+                self.fill(given, default, nulls)
+            }
             (Value::Map(_), Value::Map(_) | Value::Nil) => {}
             (Value::Map(_), _) => self.warn("is a map, but its default is not"),
             (_, Value::Map(_)) => self.warn("is not a map, but its default is"),
@@ -133,7 +137,9 @@ impl<'a> Coalescing<'a> {
                 self.fill(&merged, &own, Nulls::Keep);
                 globals.insert(key, merged);
             }
-            (Value::Map(_), Some(_)) | (_, Some(Value::Map(_))) => self.warn("is not inherited, because only one of the two is a map"),
+            (Value::Map(_), Some(_)) | (_, Some(Value::Map(_))) => {
+                self.warn("is not inherited, because only one of the two is a map")
+            }
             (inherited, _) => drop(globals.insert(key, inherited)),
         }
     }
@@ -149,14 +155,17 @@ impl<'a> Coalescing<'a> {
 
 /// Removes null entries from nested maps, but not from maps within lists.
 fn drop_nulls(value: &Value) {
-    let Value::Map(map) = value else { return };
-    for (key, value) in map.entries() {
-        if value.is_nil() {
-            map.remove(key);
-        } else {
-            drop_nulls(&value);
-        }
+    if let Value::Map(map) = value {
+        map.retain(|value| {
+            drop_nulls(value);
+            !value.is_nil()
+        });
     }
+}
+
+/// A copy that shares no map with the original.
+pub(crate) fn deep_copy(values: &Map) -> Result<Map> {
+    Ok(Value::Map(values.clone()).deep_copy()?.as_map().cloned().unwrap_or_default())
 }
 
 /// The value at a dotted path.

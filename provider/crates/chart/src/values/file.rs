@@ -8,7 +8,11 @@ use crate::functions::yaml::Tree;
 
 /// The documents of a values file, each a map or null.
 pub(super) fn read_documents<T: Build>(name: &str, contents: &[u8]) -> Result<Vec<T>, ValuesError> {
-    let invalid = |error: keelson_yaml::Error, text: &str| ValuesError::Yaml { file: name.to_owned(), excerpt: error.excerpt(text), error };
+    let invalid = |error: keelson_yaml::Error, text: &str| ValuesError::Yaml {
+        file: name.to_owned(),
+        excerpt: error.excerpt(text),
+        error,
+    };
     let mut text = keelson_yaml::decode_text(contents).map_err(|error| invalid(error, ""))?;
     // Helm reads by lines, so a block scalar at the very end has its line break even if the file has none.
     if !text.ends_with('\n') {

@@ -84,7 +84,11 @@ impl Values {
     }
 
     /// `--set-file`. `read` gives the contents of a path.
-    pub fn set_file(&mut self, assignments: &str, read: &mut dyn FnMut(&str) -> io::Result<Vec<u8>>) -> Result<(), ValuesError> {
+    pub fn set_file(
+        &mut self,
+        assignments: &str,
+        read: &mut dyn FnMut(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<(), ValuesError> {
         set::apply(&mut self.0, assignments, Form::File(read))
     }
 

@@ -202,8 +202,12 @@ impl Assignment<'_> {
                     }
                     item
                 }
-                (Step::Key(key), _) => return Err(format!("what is in front of {key:?} is already set, and is not a map")),
-                (Step::Index(index), _) => return Err(format!("what is in front of [{index}] is already set, and is not a list")),
+                (Step::Key(key), _) => {
+                    return Err(format!("what is in front of {key:?} is already set, and is not a map"));
+                }
+                (Step::Index(index), _) => {
+                    return Err(format!("what is in front of [{index}] is already set, and is not a list"));
+                }
             };
         }
         *slot = self.value;

@@ -128,6 +128,13 @@ impl Map {
         self.table.as_ref()?.borrow_mut().entries.swap_remove(key.as_ref())
     }
 
+    /// Removes the entries whose values `keep` refuses. It must not use this map.
+    pub fn retain(&self, mut keep: impl FnMut(&Value) -> bool) {
+        if let Some(table) = &self.table {
+            table.borrow_mut().entries.retain(|_, value| keep(value));
+        }
+    }
+
     /// The entries as they are now, in no particular order.
     pub fn entries(&self) -> Vec<(Str, Value)> {
         let Some(table) = &self.table else { return Vec::new() };

@@ -151,7 +151,14 @@ impl Emitter {
         if self.dialect == Dialect::Pretty || text.bytes().fold(true, |all, byte| all & (byte < 0x7F)) {
             return text.into();
         }
-        if text.chars().any(|character| character >= '\x7f' && !is_allowed(character)) {
+        let starts_document = |line: &str| {
+            ["---", "..."]
+                .iter()
+                .any(|marker| line.strip_prefix(marker).is_some_and(|rest| rest.starts_with([' ', '\u{85}'])))
+        };
+        if text.chars().any(|character| character >= '\x7f' && !is_allowed(character))
+            || text.match_indices('\u{85}').any(|(at, next_line)| starts_document(&text[at + next_line.len()..]))
+        {
             self.failure = Some(Unwritable::ControlCharacter);
         }
         if text.contains('\u{85}') { fold_next_lines(text).into() } else { text.into() }

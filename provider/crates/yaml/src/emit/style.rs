@@ -17,7 +17,7 @@ pub(super) fn choose(text: &str, dialect: Dialect) -> Style {
     if !is_simple {
         let is_literal = text.contains('\n');
         let allows_tabs = is_literal && dialect == Dialect::Pretty;
-        if text.chars().any(|c| !is_printable(c) && !(c == '\t' && allows_tabs)) || has_space_before_break(text) {
+        if text.chars().any(|c| !(is_printable(c) || c == '\t' && allows_tabs)) || has_space_before_break(text) {
             return Style::DoubleQuoted;
         }
         if is_literal {

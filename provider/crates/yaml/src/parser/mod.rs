@@ -9,6 +9,7 @@ mod cursor;
 mod flow;
 mod flow_scalar;
 mod properties;
+mod stray;
 
 use std::borrow::Cow;
 
@@ -86,6 +87,8 @@ pub(crate) struct Parser<'a> {
     first_key: Option<Syntax<'a>>,
     after_key: AfterKey,
     tag_prefixes: Vec<(&'a str, &'a str)>,
+    /// The start of the root's line, if a colon on that line would make a key of the root.
+    root_key_line: Option<usize>,
     /// Where the last node began.
     pub node_start: usize,
     /// Lets scalars that would need a new string come back with a part of their text.
@@ -102,6 +105,7 @@ impl<'a> Parser<'a> {
             first_key: None,
             after_key: AfterKey::Colon,
             tag_prefixes: Vec::new(),
+            root_key_line: None,
             node_start: 0,
             discards_text: false,
         })
@@ -123,13 +127,9 @@ impl<'a> Parser<'a> {
         } else if self.cursor.at_document_marker() {
             return Err(self.cursor.error("did not find expected node content"));
         }
-        self.block_node(false)
-    }
-
-    /// Like go-yaml, looks at the one token that follows the document and ignores the rest.
-    pub fn finish(&mut self) -> Result<(), Error> {
         self.skip_to_token();
-        self.check_token()
+        self.root_key_line = self.may_open_block.then_some(self.cursor.line_start);
+        self.block_node(false)
     }
 
     /// The next key of the innermost collection, which is a map.
@@ -210,6 +210,11 @@ impl<'a> Parser<'a> {
                     .cursor
                     .error("found character that cannot start any token (a tab; indent with spaces)"));
             }
+            b'`' if self.cursor.text[self.cursor.position..].starts_with("```") => {
+                return Err(self
+                    .cursor
+                    .error("found character that cannot start any token (remove the Markdown fence)"));
+            }
             b'|' | b'>' | b'%' | b'@' | b'`' => {
                 let problem = format!("found character that cannot start any token (put {} in quotes)", first as char);
                 return Err(self.cursor.error(problem));
@@ -241,28 +246,5 @@ impl<'a> Parser<'a> {
             self.after_key = AfterKey::Colon;
         }
         is_key
-    }
-
-    /// The error for a token that has no place here, unless the token has a fault of its own.
-    #[cold]
-    fn unexpected(&mut self, problem: &'static str) -> Error {
-        let error = self.cursor.error(problem);
-        self.check_token().err().unwrap_or(error)
-    }
-
-    fn check_token(&mut self) -> Result<(), Error> {
-        if !self.may_open_block && !self.in_flow() {
-            for (indicator, what) in
-                [(b'-', "block sequence entries"), (b'?', "mapping keys"), (b':', "mapping values")]
-            {
-                if self.cursor.at_indicator(indicator) {
-                    return Err(self.cursor.error(format!("{what} are not allowed in this context")));
-                }
-            }
-        }
-        match self.cursor.byte() {
-            b'&' | b'!' => self.properties_on_line(Properties::default()).map(drop),
-            _ => self.content(true).map(drop),
-        }
     }
 }

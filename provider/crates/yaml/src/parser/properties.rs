@@ -33,7 +33,7 @@ impl<'a> Parser<'a> {
         Ok(properties)
     }
 
-    fn add_property(&mut self, properties: Properties<'a>) -> Result<Properties<'a>, Error> {
+    pub(super) fn add_property(&mut self, properties: Properties<'a>) -> Result<Properties<'a>, Error> {
         let next = match self.cursor.byte() {
             b'&' => Properties { anchor: Some(self.cursor.anchor_name()?), tag: None },
             _ => Properties { anchor: None, tag: Some(self.tag()?) },
@@ -81,8 +81,11 @@ impl<'a> Parser<'a> {
             ("", uri)
         } else {
             let handle = self.cursor.tag_handle();
-            let is_bare = handle == "!" && self.cursor.is_separator(self.cursor.position);
-            (self.tag_prefix(handle)?, if is_bare { "" } else { self.cursor.tag_uri()? })
+            if handle == "!" && self.cursor.is_separator(self.cursor.position) {
+                // Like `!!merge`, a bare `!` makes text of everything but the merge key.
+                return Ok(Tag::Merge);
+            }
+            (self.tag_prefix(handle)?, self.cursor.tag_uri()?)
         };
         if !self.cursor.is_separator(self.cursor.position) {
             return Err(self.cursor.error("did not find expected whitespace or line break"));
@@ -130,6 +133,9 @@ impl<'a> Parser<'a> {
             return Err(self.cursor.error("found duplicate %TAG directive, or too many"));
         }
         self.tag_prefixes.push((handle, self.cursor.tag_uri()?));
+        if self.cursor.byte() == b'#' {
+            return Err(self.cursor.error("did not find expected whitespace or line break"));
+        }
         Ok(())
     }
 }

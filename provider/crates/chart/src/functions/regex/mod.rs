@@ -1,6 +1,6 @@
 //! Regular expressions, with Go's syntax and its rules for empty matches and for `$` in a replacement.
 
-mod translate;
+pub(crate) mod translate;
 
 use std::cell::RefCell;
 use std::ops::Range;

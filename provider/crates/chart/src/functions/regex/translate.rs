@@ -12,7 +12,7 @@ const POSIX_CLASSES: [&str; 14] = [
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub(super) enum Problem {
+pub(crate) enum Problem {
     #[error("missing closing )")]
     UnclosedGroup,
     #[error("unexpected )")]
@@ -36,13 +36,13 @@ pub(super) enum Problem {
 }
 
 #[derive(Default)]
-pub(super) struct Translation {
-    pub(super) pattern: String,
+pub(crate) struct Translation {
+    pub(crate) pattern: String,
     /// Each named group's name and number. The pattern has no names, since Go's rules for them are looser.
-    pub(super) names: Vec<(String, usize)>,
+    pub(crate) names: Vec<(String, usize)>,
 }
 
-pub(super) fn translate(source: &str) -> Result<Translation, Problem> {
+pub(crate) fn translate(source: &str) -> Result<Translation, Problem> {
     let mut translator = Translator { rest: source, ..Translator::default() };
     while let Some(character) = translator.next() {
         if !"*+?{".contains(character) {

@@ -1,0 +1,171 @@
+//! Makes a validator of a schema, with Helm's idea of drafts, references and regular expressions.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use jsonschema::{Draft, Keyword, PatternOptions, Retrieve, Uri, ValidationError, Validator};
+use regex::Regex;
+use serde_json::Value as Json;
+
+use super::explain;
+use crate::functions::regex::translate::translate;
+use crate::limits::MAX_SCHEMA_DOCUMENTS;
+use crate::{Chart, Host};
+
+/// Where Helm takes the schema to be, which relative references start from.
+const BASE: &str = "file:///";
+/// Takes the place of `pattern`, which the validator would read in another syntax.
+const GO_PATTERN: &str = "x-go-pattern";
+
+/// The documents that a schema refers to. The validator cannot borrow the host, so it notes what it lacks.
+#[derive(Clone, Default)]
+struct References(Arc<Mutex<HashMap<String, Option<Json>>>>);
+
+impl References {
+    fn with<T>(&self, access: impl FnOnce(&mut HashMap<String, Option<Json>>) -> T) -> T {
+        access(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Retrieve for References {
+    fn retrieve(&self, uri: &Uri<String>) -> Result<Json, Box<dyn std::error::Error + Send + Sync>> {
+        // Helm has no way to resolve a URN, and lets it accept anything.
+        if uri.as_str().starts_with("urn:") {
+            return Ok(Json::Bool(true));
+        }
+        self.with(|known| known.entry(uri.as_str().to_owned()).or_default().clone()).ok_or_else(|| "not fetched".into())
+    }
+}
+
+pub(super) fn compile(schema: &[u8], chart: &Chart, host: &dyn Host) -> Result<Validator, String> {
+    let (schema, draft) = parse(schema)?;
+    let references = References::default();
+    let options = jsonschema::options()
+        .with_draft(draft)
+        .with_base_uri(format!("{BASE}values.schema.json"))
+        .with_pattern_options(PatternOptions::regex())
+        .with_keyword(GO_PATTERN, |_, source, _| Ok(Box::new(Pattern::new(source))))
+        .with_retriever(references.clone());
+    for _ in 0..=MAX_SCHEMA_DOCUMENTS {
+        let error = match options.build(&schema) {
+            Ok(validator) => return Ok(validator),
+            Err(error) => error,
+        };
+        let lacking =
+            references.with(|known| known.iter().find(|(_, document)| document.is_none()).map(|(url, _)| url.clone()));
+        let url = lacking.ok_or_else(|| format!("at '{}': {}", error.instance_path(), explain(&error)))?;
+        let document =
+            fetch(&url, chart, host).map_err(|problem| format!("cannot read {url}, to which it refers: {problem}"))?;
+        references.with(|known| known.insert(url, Some(document)));
+    }
+    Err(format!("it refers to more than the limit of {MAX_SCHEMA_DOCUMENTS} documents"))
+}
+
+fn fetch(url: &str, chart: &Chart, host: &dyn Host) -> Result<Json, String> {
+    let packed = url.strip_prefix(BASE).and_then(|name| chart.files.iter().find(|file| file.name == name));
+    let parsed = match packed {
+        Some(file) => parse(&file.data),
+        None => parse(&host.fetch_schema(url)?),
+    };
+    parsed.map(|(document, _)| document)
+}
+
+/// Reads a schema, and respells its `$schema` from the forms that Helm accepts to the one that the validator does.
+fn parse(contents: &[u8]) -> Result<(Json, Draft), String> {
+    let text = keelson_yaml::decode_text(contents).map_err(|error| error.to_string())?;
+    let mut schema: Json = serde_json::from_str(&text).map_err(|error| format!("it is not JSON: {error}"))?;
+    let stated = schema.get("$schema").and_then(Json::as_str).unwrap_or_default();
+    let drafts = [
+        ("draft-04", Draft::Draft4, "http://json-schema.org/draft-04/schema#"),
+        ("draft-06", Draft::Draft6, "http://json-schema.org/draft-06/schema#"),
+        ("draft-07", Draft::Draft7, "http://json-schema.org/draft-07/schema#"),
+        ("2019-09", Draft::Draft201909, "https://json-schema.org/draft/2019-09/schema"),
+    ];
+    let latest = ("2020-12", Draft::Draft202012, "https://json-schema.org/draft/2020-12/schema");
+    let (_, draft, url) = drafts.into_iter().find(|(name, ..)| stated.contains(name)).unwrap_or(latest);
+    if let Some(stated) = schema.get_mut("$schema") {
+        *stated = url.into();
+    }
+    adapt_patterns(&mut schema);
+    Ok((schema, draft))
+}
+
+/// A schema's regular expressions are Go's.
+fn adapt_patterns(schema: &mut Json) {
+    let keywords = match schema {
+        Json::Object(keywords) => keywords,
+        Json::Array(schemas) => return schemas.iter_mut().for_each(adapt_patterns),
+        _ => return,
+    };
+    for (keyword, value) in keywords.iter_mut() {
+        match (keyword.as_str(), value) {
+            ("const" | "enum" | "default" | "examples", _) => {}
+            ("properties" | "definitions" | "$defs", Json::Object(named)) => {
+                named.values_mut().for_each(adapt_patterns)
+            }
+            ("patternProperties", Json::Object(named)) => {
+                named.values_mut().for_each(adapt_patterns);
+                *named = std::mem::take(named)
+                    .into_iter()
+                    .map(|(source, schema)| (as_ecmascript(&source), schema))
+                    .collect();
+            }
+            (_, other) => adapt_patterns(other),
+        }
+    }
+    if let Some(source @ Json::String(_)) = keywords.get("pattern").cloned() {
+        keywords.remove("pattern");
+        keywords.insert(GO_PATTERN.to_owned(), source);
+    }
+}
+
+/// The validator matches keys itself, in ECMAScript's syntax. This respells the two liberties of Go's that are
+/// common: any punctuation behind a backslash, and a hyphen behind a class, as in `[\w-.]`.
+fn as_ecmascript(source: &str) -> String {
+    let (mut pattern, mut characters) = (String::new(), source.chars().peekable());
+    while let Some(character) = characters.next() {
+        pattern.push(character);
+        match characters.next_if(|_| character == '\\') {
+            Some(mark) if mark.is_ascii_punctuation() => pattern.push_str(&format!("x{:02x}", u32::from(mark))),
+            Some(class @ ('d' | 's' | 'w')) if characters.next_if_eq(&'-').is_some() => {
+                pattern.extend([class, '\\', 'x', '2', 'd'])
+            }
+            other => pattern.extend(other),
+        }
+    }
+    pattern
+}
+
+/// Compiled when a string first meets it. Most of a schema describes values that are not given.
+struct Pattern {
+    source: String,
+    regex: OnceLock<Result<Regex, String>>,
+}
+
+impl Pattern {
+    fn new(source: &Json) -> Self {
+        Self { source: source.as_str().unwrap_or_default().to_owned(), regex: OnceLock::new() }
+    }
+
+    fn problem(&self, instance: &Json) -> Option<String> {
+        let (source, text) = (&self.source, instance.as_str()?);
+        let regex = self.regex.get_or_init(|| {
+            let translation = translate(source).map_err(|problem| problem.to_string())?;
+            Regex::new(&translation.pattern).map_err(|problem| problem.to_string())
+        });
+        match regex {
+            Ok(regex) => (!regex.is_match(text)).then(|| format!("{instance} does not match the pattern {source}")),
+            Err(problem) => Some(format!("the schema's pattern {source} is invalid: {problem}")),
+        }
+    }
+}
+
+impl<'i> Keyword<'i> for Pattern {
+    fn validate(&self, instance: &'i Json) -> Result<(), ValidationError<'i>> {
+        self.problem(instance).map_or(Ok(()), |problem| Err(ValidationError::custom(problem)))
+    }
+
+    fn is_valid(&self, instance: &'i Json) -> bool {
+        self.problem(instance).is_none()
+    }
+}

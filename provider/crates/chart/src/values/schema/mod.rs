@@ -1,0 +1,107 @@
+//! Checks values against the `values.schema.json` of each enabled chart.
+
+mod compile;
+
+use std::fmt;
+
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind;
+use keelson_gotemplate::{Map, Value};
+use serde_json::Value as Json;
+
+use super::AsJson;
+use crate::dependencies::Node;
+use crate::{Host, RenderError};
+use compile::compile;
+
+const MAX_VIOLATIONS: usize = 50;
+const MAX_PROBLEM_CHARACTERS: usize = 300;
+
+/// A value that a chart's schema does not allow.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Violation {
+    /// The chart whose schema it breaks.
+    pub chart: String,
+    /// From the root chart's values, such as `db.ports[0].name`. Empty for those as a whole.
+    pub path: String,
+    /// It may quote the value.
+    pub problem: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = if self.path.is_empty() { "the top level" } else { &self.path };
+        write!(formatter, "{path}: {} (chart {})", self.problem, self.chart)
+    }
+}
+
+pub(crate) fn validate(root: &Node<'_>, values: &Map, host: &dyn Host) -> Result<(), RenderError> {
+    let mut violations = Vec::new();
+    check(root, values, "", host, &mut violations)?;
+    if violations.is_empty() { Ok(()) } else { Err(RenderError::Violations(violations)) }
+}
+
+fn check(
+    node: &Node<'_>,
+    values: &Map,
+    prefix: &str,
+    host: &dyn Host,
+    violations: &mut Vec<Violation>,
+) -> Result<(), RenderError> {
+    if let Some(schema) = &node.chart.schema {
+        let validator = compile(schema, node.chart, host)
+            .map_err(|problem| RenderError::Schema { chart: node.name.clone(), problem })?;
+        let instance = AsJson(&values.clone().into()).to_value();
+        if !validator.is_valid(&instance) {
+            let errors = validator.iter_errors(&instance).take(MAX_VIOLATIONS);
+            violations.extend(errors.map(|error| Violation {
+                chart: node.name.clone(),
+                path: dotted(prefix, error.instance_path().as_str(), &instance),
+                problem: explain(&error).chars().take(MAX_PROBLEM_CHARACTERS).collect(),
+            }));
+        }
+    }
+    for subchart in &node.subcharts {
+        if let Some(Value::Map(own)) = values.get(&subchart.name) {
+            check(subchart, &own, &join(prefix, &subchart.name), host, violations)?;
+        }
+    }
+    Ok(())
+}
+
+/// Lists and maps are not quoted: they may be large, and hold secrets that are not at fault.
+fn explain(error: &ValidationError<'_>) -> String {
+    let message = match error.instance().as_ref() {
+        Json::Object(_) => error.masked_with("the map").to_string(),
+        Json::Array(_) => error.masked_with("the list").to_string(),
+        _ => error.to_string(),
+    };
+    let (ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context }) = error.kind() else {
+        return message;
+    };
+    let reasons = context.iter().filter_map(|errors| errors.first()).map(|first| {
+        match first.instance_path().as_str().strip_prefix(error.instance_path().as_str()) {
+            Some("") | None => explain(first),
+            Some(below) => format!("at {}, {}", &below[1..], explain(first)),
+        }
+    });
+    format!("it fits none of its forms: {}", reasons.collect::<Vec<_>>().join("; or "))
+}
+
+/// From a JSON pointer to the notation of `--set`.
+fn dotted(prefix: &str, pointer: &str, mut value: &Json) -> String {
+    let mut path = prefix.to_owned();
+    for part in pointer.split('/').skip(1) {
+        let key = part.replace("~1", "/").replace("~0", "~");
+        (path, value) = match (value, key.parse::<usize>()) {
+            (Json::Array(_), Ok(index)) => (format!("{path}[{index}]"), &value[index]),
+            _ => (join(&path, &key), &value[&key]),
+        };
+    }
+    path
+}
+
+fn join(path: &str, key: &str) -> String {
+    let key = key.replace('.', "\\.");
+    if path.is_empty() { key } else { format!("{path}.{key}") }
+}

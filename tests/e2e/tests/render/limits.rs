@@ -1,0 +1,101 @@
+//! Past a limit the command refuses and names it. A crash fails any test here.
+
+use std::io::Write;
+
+use keelson_chart::limits::{MAX_CHART_BYTES, MAX_SET_PATH, MAX_SUBCHART_DEPTH};
+use keelson_yaml::MAX_DEPTH;
+
+use crate::fixture::{Fixture, SHOW_VALUES, archive, describe};
+
+/// A valid archive that unpacks to `mebibytes` more, as further gzip members of zeros.
+fn padded(mut archive: Vec<u8>, mebibytes: usize) -> Vec<u8> {
+    let mut member = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    member.write_all(&vec![0; 1 << 20]).unwrap();
+    archive.extend(member.finish().unwrap().repeat(mebibytes));
+    archive
+}
+
+#[test]
+fn archives_share_one_limit_on_what_they_unpack_to() {
+    let chart = Fixture::new();
+    for name in ["one", "two"] {
+        assert!(chart.question(&[]).ask_keelson().is_ok());
+        let small = archive(&[("any/Chart.yaml", format!("name: {name}\nversion: 1.0.0").as_bytes())]);
+        chart.file(&format!("charts/{name}.tgz"), padded(small, (MAX_CHART_BYTES >> 21) + 1));
+    }
+    chart.we_refuse(&[], &["charts/two.tgz", "larger than the limit of 128 MiB"]);
+}
+
+#[test]
+fn subcharts_nest_only_so_deep_and_aliases_multiply_only_so_far() {
+    let chart = Fixture::new();
+    let mut innermost = (*chart).clone();
+    for _ in 0..MAX_SUBCHART_DEPTH {
+        describe(
+            &innermost,
+            "dependencies: [{name: s, version: 1.0.0, alias: a}, {name: s, version: 1.0.0, alias: b}]",
+        );
+        innermost = innermost.subchart("s");
+    }
+    chart.we_refuse(&[], &["aliases", "limit of 5000"]);
+    innermost.subchart("s");
+    chart.we_refuse(&[], &["nested deeper than the limit of 32"]);
+}
+
+#[test]
+fn values_nest_as_deep_as_yaml_may_and_no_deeper() {
+    let chart = Fixture::new();
+    chart.template("a.yaml", "a: {{ toJson .Values | len }}").file("values.schema.json", "{}").subchart("db");
+    describe(&chart, "dependencies: [{name: db, version: 1.0.0}]");
+    let nested = |depth: usize| format!("{}1{}", "{a: ".repeat(depth), "}".repeat(depth));
+    chart.values(nested(MAX_DEPTH - 1)).file("../v.yaml", nested(MAX_DEPTH - 1));
+    chart.renders(&["-f", "v.yaml"]);
+    chart.values(nested(100_000));
+    chart.we_refuse(&[], &["app/values.yaml", "max depth of 1000"]);
+}
+
+#[test]
+fn yaml_aliases_that_explode_are_refused_in_values_and_in_output() {
+    let levels = (1..30).map(|level| format!("l{level}: &l{level} [*l{0}, *l{0}, *l{0}]\n", level - 1));
+    let bomb = format!("l0: &l0 x\n{}", levels.collect::<String>());
+    let chart = Fixture::new();
+    chart.beside("v.yaml", &bomb);
+    chart.is_refused(&["-f", "v.yaml"], &["v.yaml", "excessive aliasing"]);
+    chart.template("a.yaml", &bomb);
+    chart.is_refused(&[], &["app/templates/a.yaml", "excessive aliasing"]);
+}
+
+#[test]
+fn recursion_without_end_is_refused() {
+    let chart = Fixture::new();
+    chart.values("text: '{{ tpl .Values.text . }}'");
+    for body in [r#"{{ include "again" . }}"#, r#"{{ template "again" . }}"#, "{{ tpl .Values.text . }}"] {
+        chart.template("a.yaml", format!(r#"{{{{ define "again" }}}}{body}{{{{ end }}}}{{{{ include "again" . }}}}"#));
+        chart.we_refuse(&[], &["app/templates/a.yaml", "limit"]);
+    }
+}
+
+#[test]
+fn the_output_of_all_templates_together_is_limited() {
+    let chart = Fixture::new();
+    for name in ["a", "b", "c"] {
+        chart.template(name, r#"{{ repeat 50000 (repeat 1000 "x") }}"#);
+    }
+    chart.we_refuse(&[], &["app/templates/a", "larger than the limit of 128 MiB"]);
+}
+
+#[test]
+fn a_short_assignment_cannot_ask_for_much_memory() {
+    let chart = Fixture::new();
+    chart.template("a.yaml", SHOW_VALUES);
+    chart.we_refuse(&["--set", &format!("a{}=1", "[65536]".repeat(20))], &["list items empty"]);
+    chart.we_refuse(&["--set", &format!("a{}=1", "[0]".repeat(MAX_SET_PATH))], &["limit of 64"]);
+}
+
+#[test]
+fn a_schema_that_refers_to_itself_without_end_does_not_crash() {
+    let chart = Fixture::new();
+    chart.template("a.yaml", SHOW_VALUES);
+    chart.file("values.schema.json", r##"{"allOf": [{"$ref": "#"}], "required": ["absent"]}"##);
+    chart.we_refuse(&[], &["schema"]);
+}

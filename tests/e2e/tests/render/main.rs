@@ -1,0 +1,14 @@
+//! The `template` command beside `helm template`. No test here needs a cluster.
+
+mod command;
+mod corpus;
+mod dependencies;
+mod errors;
+mod fixture;
+mod limits;
+mod loading;
+mod objects;
+mod oracle;
+mod schemas;
+mod values;
+mod yaml;

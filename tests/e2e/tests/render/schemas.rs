@@ -1,0 +1,90 @@
+//! `values.schema.json`
+
+use keelson_e2e::json;
+use keelson_sandbox::web::{Reply, WebServer};
+
+use crate::fixture::{Fixture, SHOW_VALUES, describe};
+
+fn chart(schema: serde_json::Value) -> Fixture {
+    let chart = Fixture::new();
+    chart.template("a.yaml", SHOW_VALUES).file("values.schema.json", schema.to_string());
+    chart
+}
+
+#[test]
+fn a_violation_names_the_value_and_the_chart() {
+    let chart = chart(json!({"properties": {"ports": {"items": {"properties": {"number": {"type": "integer"}}}}}}));
+    describe(&chart, "dependencies: [{name: db, version: 1.0.0, alias: main, condition: main.enabled}]");
+    let schema = json!({"required": ["size"], "additionalProperties": false, "properties": {"size": {"minimum": 1}, "global": {}}});
+    chart.subchart("db").values("size: 1").file("values.schema.json", schema.to_string());
+    chart.renders(&["--set-json", "ports[0].number=80.0"]);
+    chart.is_refused(&["--set-string", "ports[0].number=80"], &["ports[0].number", "integer", "chart app"]);
+    chart.is_refused(&["--set", "main.size=0,main.sise=1"], &["main.size", "minimum", "sise", "chart main"]);
+    chart.is_refused(&["--set", "main.size=null"], &["size", "required"]);
+    chart.renders(&["--set", "main.size=0,main.enabled=false"]);
+    chart.renders(&["--set", "main.size=0", "--skip-schema-validation"]);
+}
+
+#[test]
+fn each_draft_accepts_what_helms_validator_does() {
+    let drafts = [
+        None,
+        Some("http://json-schema.org/schema#"),
+        Some("http://json-schema.org/draft-04/schema"),
+        Some("https://json-schema.org/draft-07/schema#"),
+        Some("https://json-schema.org/draft/2019-09/schema"),
+    ];
+    let cases = [
+        (json!({"format": "ipv4"}), "x"),
+        (json!({"$ref": "#/definitions/text", "maxLength": 1}), "long"),
+        (json!({"pattern": r"^[\w-.]+\d$"}), "a-.1"),
+        (json!({"pattern": r"^\w+$"}), "é"),
+        (json!({"pattern": r"(?i)^\Qa.\E[[:alpha:]]\z"}), "A.b"),
+        (json!({"minimum": 1, "exclusiveMinimum": true}), "2"),
+        (json!({"$ref": "urn:example:anything"}), "x"),
+        (json!({"type": "nonsense"}), "x"),
+    ];
+    let by_key = json!({"patternProperties": {r"^[\w-.\_]+\/?$": {"type": "integer"}}, "additionalProperties": false});
+    let keyed = [(by_key.clone(), "text"), (by_key, "1")];
+    let cases = cases
+        .map(|(schema, value)| (json!({"properties": {"a": schema}}), value))
+        .into_iter()
+        .chain(keyed)
+        .collect::<Vec<_>>();
+    let mut differences = Vec::new();
+    for draft in drafts {
+        for (rule, value) in &cases {
+            let mut schema = rule.clone();
+            schema["definitions"] = json!({"text": {"type": "string"}});
+            draft.into_iter().for_each(|draft| schema["$schema"] = draft.into());
+            let (chart, assignment) = (chart(schema), format!("a={value}"));
+            let question = chart.question(&["--set", &assignment]);
+            let (helm, ours) = (question.recall_helm(0), question.ask_keelson());
+            if helm.is_ok() != ours.is_ok() {
+                differences.push(format!("{draft:?} {rule} {value}\n   helm: {helm:?}\n   ours: {ours:?}"));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn references_are_fetched_and_one_that_fails_is_named() {
+    let server = WebServer::start(None, |request| match request.path() {
+        "/a.json" => Reply::ok(&br#"{"$ref": "b.json#/$defs/number"}"#[..]),
+        "/b.json" => Reply::ok(&br#"{"$defs": {"number": {"type": "number"}}}"#[..]),
+        _ => Reply::status(404),
+    })
+    .unwrap();
+    let referring = |name: &str| chart(json!({"properties": {"a": {"$ref": format!("{}/{name}", server.url())}}}));
+    referring("a.json").renders(&["--set", "a=1"]);
+    referring("a.json").is_refused(&["--set", "a=text"], &["a:", "number"]);
+    referring("absent.json").is_refused(&[], &["absent.json", "404"]);
+}
+
+#[test]
+fn a_schema_that_is_not_json_is_named() {
+    let chart = chart(json!({}));
+    chart.file("values.schema.json", "{\n  \"type\": \"object\",\n}");
+    chart.is_refused(&[], &["values.schema.json of app", "line 3"]);
+}
