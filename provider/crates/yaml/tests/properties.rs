@@ -148,3 +148,9 @@ fn an_error_in_a_stream_counts_lines_from_its_start() {
         .unwrap();
     assert_eq!((error.line(), error.column()), (7, 3));
 }
+
+#[test]
+fn only_an_empty_root_may_have_a_colon_behind_it_on_its_line() {
+    assert_eq!(to_json("{}a: b"), Ok(json!({})));
+    assert!(to_json("{k: v}a: b").is_err());
+}

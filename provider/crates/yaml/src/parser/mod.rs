@@ -128,7 +128,9 @@ impl<'a> Parser<'a> {
             return Err(self.cursor.error("did not find expected node content"));
         }
         self.skip_to_token();
-        self.root_key_line = self.may_open_block.then_some(self.cursor.line_start);
+        // go-yaml forgets that an empty collection may be a key.
+        let is_empty = ["{}", "[]"].iter().any(|empty| self.cursor.text[self.cursor.position..].starts_with(empty));
+        self.root_key_line = (self.may_open_block && !is_empty).then_some(self.cursor.line_start);
         self.block_node(false)
     }
 
