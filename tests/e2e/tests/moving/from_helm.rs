@@ -17,8 +17,9 @@ async fn releases_of_both_helms_are_imported_with_no_revision_and_an_empty_previ
             .succeeds();
         stack.release(name, json!({"chart": chart, "values": {"text": "hello"}}));
     }
-    stack.preview().await.changes_nothing();
-    stack.up().await.changes_nothing();
+    // The engine swaps the import's default provider for a versioned one, which it does not count as a change.
+    stack.run("preview --expect-no-changes").await.succeeds();
+    stack.run("up --expect-no-changes").await.succeeds();
     for (name, _) in releases {
         assert_eq!(t.history(name).await, ["deployed"]);
     }

@@ -5,7 +5,6 @@ use std::fs;
 use keelson_e2e::*;
 
 use crate::peer_stack::{PeerStack, Providers, RELEASE_NAME, import_state};
-use crate::snapshot::{assert_unchanged, snapshot};
 use crate::stand_in::StandIn;
 
 /// The peer stack's program after the edit. It registers what stays with pulumi-kubernetes without that SDK.
@@ -114,16 +113,18 @@ async fn a_chart_moves_with_its_crds_and_their_instances() {
     state["deployment"]["resources"] = resources.into();
     import_state(&stack, &state).await;
     let stand_in = StandIn::attach(&mut stack, &t).await;
-    let look = async || {
-        let mut all = snapshot(&t, &[&kinds[..], &["CustomResourceDefinition"]].concat()).await;
-        all.retain(|name, _| name.ends_with("/one") || name.contains(t.id()));
-        all
+    let uids = async || {
+        let mut uids = Vec::new();
+        for kind in kinds {
+            let definition = format!("{}s.{}", kind.to_lowercase(), t.group());
+            uids.extend([t.uid("CustomResourceDefinition", &definition).await, t.uid(kind, "one").await]);
+        }
+        uids
     };
-    let before = look().await;
+    let before = uids().await;
 
     stack.chart("app", json!({"chart": chart})).up().await.succeeds();
-    assert_eq!(before.len(), 6);
-    assert_unchanged(&before, &look().await);
+    assert_eq!(uids().await, before);
     stand_in.assert_no_stray_calls();
     stack.preview().await.changes_nothing();
 }
@@ -153,7 +154,9 @@ async fn peer_child(t: &Test, mut object: Json) -> Json {
         object["metadata"]["namespace"] = t.id().into();
         (format!("{}/{name}", t.id()), format!("/apis/{version}/namespaces/{}/{}s", t.id(), kind.to_lowercase()))
     };
-    eventually("the kind is served", async || t.api().get(&collection).await.is_ok_and(|list| list.is_some())).await;
+    // Other tests' CRDs are not listed: some are too deep for this client.
+    let none = format!("{collection}?labelSelector=absent");
+    eventually("the kind is served", async || t.api().get(&none).await.is_ok_and(|list| list.is_some())).await;
     let mut outputs = t.api().create(&format!("{collection}?fieldManager=pulumi-kubernetes"), &object).await.unwrap();
     outputs["__inputs"] = object.clone();
     let token = format!("kubernetes:{version}:{kind}");

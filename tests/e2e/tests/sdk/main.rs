@@ -5,4 +5,5 @@ mod installing;
 mod other_languages;
 mod public_charts;
 mod typed_values;
+mod with_engine;
 mod workbench;

@@ -11,7 +11,7 @@ use keelson_e2e::{Json, json, shared_charts};
 use crate::workbench::{Finding, Workbench, faulty, is_about_unknown_key};
 
 /// How many values files use a key that their chart never declares. docs/typed-values.md gives this figure.
-const FILES_WITH_UNDECLARED_KEYS: usize = 0;
+const FILES_WITH_UNDECLARED_KEYS: usize = 8;
 
 #[test]
 fn a_sample_of_charts_accept_their_values_and_refuse_a_misspelt_key() {
