@@ -95,27 +95,33 @@ impl Link {
 
     /// Whether a resource leaves the state untouched, because the user has given up its cluster. If so, it warns.
     pub async fn gives_up(&self, op: &Operation, resource: &Urn) -> Result<bool> {
-        let departure = self.departures.from(&self.record);
-        let why = match (departure, Box::pin(self.verified(op)).await) {
-            (Some(ClusterChange::Rebuilt), _) => "its cluster was rebuilt".to_owned(),
-            (Some(_), Err(Barred::OtherCluster { .. })) => {
-                "the provider's old configuration now leads to the new cluster".to_owned()
-            }
-            (_, Ok(_)) => return Ok(false),
-            (_, Err(Barred::Failed(error))) if error.is_unreachable() && self.forgets_unreachable() => {
-                error.to_string()
-            }
-            (_, Err(Barred::Failed(error))) if error.is_unreachable() => anyhow::bail!(
-                "{error}. If the cluster is gone for good, set the provider's `deleteUnreachable`, or run with \
-                 {DELETE_UNREACHABLE}=true, to forget its resources"
-            ),
-            (_, Err(barred)) => return Err(barred.into()),
-        };
+        let Some(why) = self.reason_to_give_up(op).await? else { return Ok(false) };
         op.warn(&format!(
             "{} is forgotten, and whatever it made in its cluster is left behind: {why}",
             resource.name()
         ));
         Ok(true)
+    }
+
+    async fn reason_to_give_up(&self, op: &Operation) -> Result<Option<String>> {
+        let departure = self.departures.from(&self.record);
+        if departure == Some(ClusterChange::Rebuilt) {
+            return Ok(Some("the cluster was rebuilt".to_owned()));
+        }
+        match Box::pin(self.verified(op)).await {
+            Ok(_) => Ok(None),
+            Err(Barred::OtherCluster { .. }) if departure.is_some() => {
+                Ok(Some("the provider's old configuration now leads to the new cluster".to_owned()))
+            }
+            Err(Barred::Failed(error)) if error.is_unreachable() && self.forgets_unreachable() => {
+                Ok(Some(error.to_string()))
+            }
+            Err(Barred::Failed(error)) if error.is_unreachable() => anyhow::bail!(
+                "{error}. If the cluster is gone for good, set the provider's `deleteUnreachable`, or run with \
+                 {DELETE_UNREACHABLE}=true, to forget its resources"
+            ),
+            Err(barred) => Err(barred.into()),
+        }
     }
 
     fn forgets_unreachable(&self) -> bool {

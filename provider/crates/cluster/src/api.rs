@@ -30,7 +30,11 @@ pub struct ListQuery<'a> {
     pub metadata_only: bool,
 }
 
-impl ListQuery<'_> {
+impl<'a> ListQuery<'a> {
+    pub(crate) fn events(namespace: Option<&'a str>, fields: &'a str) -> Self {
+        Self { api_version: "v1", kind: "Event", namespace, fields: Some(fields), ..Self::default() }
+    }
+
     /// The request for these objects, whose action starts with `verb`.
     pub(crate) fn request(&self, resource: &Resource, verb: &str) -> Result<Request> {
         let place = self.namespace.filter(|_| resource.namespaced);

@@ -61,6 +61,7 @@ async fn with_two_clusters() {
         a_switched_kubeconfig_is_noticed_and_moves_only_on_request(&second, RELEASE),
         a_switched_kubeconfig_is_noticed_and_moves_only_on_request(&second, CHART),
         a_move_deletes_from_the_old_cluster_and_a_rebuild_does_not(&second),
+        the_engine_moves_the_default_providers_release_on_request(&second),
         providers_in_a_loop_stay_apart_and_off_the_ambient_cluster(&second),
     );
 }
@@ -96,6 +97,20 @@ async fn a_move_deletes_from_the_old_cluster_and_a_rebuild_does_not(second: &Tes
         assert_eq!(there.history("app").await, ["deployed"]);
         assert_eq!(t.exists("ConfigMap", "settings").await, is_left, "{change}");
     }
+}
+
+async fn the_engine_moves_the_default_providers_release_on_request(second: &Test) {
+    let t = Test::new().await;
+    let there = second.create_namespace(t.id()).await;
+    let stack = t.stack(Language::Python).await;
+    stack.release("app", json!({"chart": t.chart("app").template("settings.yaml", config_map("settings", "x"))}));
+    stack.up().await.succeeds();
+
+    t.use_kubeconfig(second.sandbox().admin());
+    stack.destroy().await.fails_with(["is not the cluster"]);
+    stack.run("up --config keelson:onClusterChange=move").await.succeeds().warns(["left behind"]);
+    assert_eq!(there.history("app").await, ["deployed"]);
+    assert_eq!(t.history("app").await, ["deployed"]);
 }
 
 async fn providers_in_a_loop_stay_apart_and_off_the_ambient_cluster(second: &Test) {

@@ -106,8 +106,7 @@ impl Cluster {
     pub(super) async fn events(&self, op: &Operation, object: &ObjectRef, uid: Option<&str>) -> Vec<Object> {
         let fields = format!("involvedObject.kind={},involvedObject.name={}", object.kind, object.name);
         let namespace = object.namespace.as_deref().or(Some("default"));
-        let query =
-            ListQuery { api_version: "v1", kind: "Event", namespace, fields: Some(&fields), ..ListQuery::default() };
+        let query = ListQuery::events(namespace, &fields);
         let mut events = self.list(op, query).await.unwrap_or_default();
         events.retain(|event| event.text("/involvedObject/uid").is_none_or(|about| Some(about) == uid));
         by_time(events)

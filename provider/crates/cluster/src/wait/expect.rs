@@ -81,13 +81,7 @@ impl Cluster {
 
     async fn says_it_awaits_a_consumer(&self, op: &Operation, claim: &Object) -> bool {
         let fields = format!("involvedObject.uid={},reason=WaitForFirstConsumer", claim.uid().unwrap_or_default());
-        let query = ListQuery {
-            api_version: "v1",
-            kind: "Event",
-            namespace: claim.namespace(),
-            fields: Some(&fields),
-            ..ListQuery::default()
-        };
+        let query = ListQuery::events(claim.namespace(), &fields);
         let mut watcher = Watcher::new(self, op, query, None);
         loop {
             match watcher.next().await {

@@ -151,13 +151,7 @@ impl Lookout<'_> {
             return self.lasting_replica_failure().await;
         }
         let fields = format!("involvedObject.uid={}", workload.uid()?);
-        let query = ListQuery {
-            api_version: "v1",
-            kind: "Event",
-            namespace: workload.namespace(),
-            fields: Some(&fields),
-            ..ListQuery::default()
-        };
+        let query = ListQuery::events(workload.namespace(), &fields);
         let mut watcher = Watcher::new(self.cluster, self.op, query, None);
         let mut refusal: Option<(Instant, String)> = None;
         loop {
