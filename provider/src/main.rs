@@ -1,5 +1,4 @@
 //! A Pulumi provider for Helm charts.
-#![allow(dead_code)] // Until every resource has landed.
 
 mod call;
 mod claims;
