@@ -60,9 +60,13 @@ impl<'a> Lock<'a> {
 
     /// Gives the lock up by storing the record with its final status.
     pub async fn settle(mut self, op: &Operation, record: &Record) -> Result<Revision> {
-        let time =
-            if op.cancellation().is_cancelled() { SETTLING_TIME } else { op.remaining().clamp(SETTLING_TIME, LEASE) };
-        self.note(&op.shielded(time), record).await?;
+        // A bad connection gets all the time that is left. Should the lease run out meanwhile, the write is refused.
+        match self.note(op, record).await {
+            Err(_) if op.cancellation().is_cancelled() || op.remaining() < SETTLING_TIME => {
+                self.note(&op.shielded(SETTLING_TIME), record).await?;
+            }
+            stored => stored?,
+        }
         Ok(self.held)
     }
 
