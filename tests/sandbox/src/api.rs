@@ -125,7 +125,11 @@ impl Api {
 }
 
 async fn json(request: reqwest::RequestBuilder) -> Result<Value> {
-    Ok(serde_json::from_str(&text(request).await?)?)
+    let body = text(request).await?;
+    let mut parser = serde_json::Deserializer::from_str(&body);
+    // Some tests make CRDs that are deeper than the default limit.
+    parser.disable_recursion_limit();
+    Ok(serde::Deserialize::deserialize(&mut parser)?)
 }
 
 async fn text(request: reqwest::RequestBuilder) -> Result<String> {
