@@ -81,9 +81,9 @@ async fn new_project(t: &Test, language: Language, sdk: &str) -> Stack {
         stack.project.environment.remove(variable);
     }
     if language == Language::Python {
-        run(Tool::Python.command().unwrap().args(["-m", "venv"]).arg(directory.join("venv")));
-        run(Command::new(directory.join("venv/bin/pip")).args(["install", "--quiet", "pulumi==3.272.0", sdk]));
-        stack.write("Pulumi.yaml", "name: project\nruntime: {name: python, options: {virtualenv: venv}}\n");
+        run(Tool::Python.command().unwrap().args(["-m", "venv"]).arg(directory.join("own")));
+        run(Command::new(directory.join("own/bin/pip")).args(["install", "--quiet", "pulumi==3.272.0", sdk]));
+        stack.write("Pulumi.yaml", "name: project\nruntime: {name: python, options: {virtualenv: own}}\n");
     } else {
         fs::remove_dir_all(directory.join("node_modules")).unwrap();
         let install = ["install", "--no-audit", "--no-fund", "@pulumi/pulumi@3.245.0", "typescript@5.9.3", sdk];
