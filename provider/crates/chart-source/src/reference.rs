@@ -12,7 +12,7 @@ use crate::{Access, Error, Request, Settings};
 
 pub(crate) enum Place {
     Local(PathBuf),
-    Remote(Remote),
+    Remote(Box<Remote>),
 }
 
 /// A chart on another machine, with all that is needed to get it.
@@ -45,6 +45,16 @@ pub(crate) struct Origin {
     pub login: Option<Login>,
 }
 
+impl Place {
+    /// Whether there is only one chart there, whatever version is asked for.
+    pub fn has_one_version(&self) -> bool {
+        match self {
+            Self::Local(_) => true,
+            Self::Remote(remote) => matches!(**remote, Remote::Archive { .. }),
+        }
+    }
+}
+
 /// Given a repository, a bare name is never a path. Without one, a path that exists comes before `alias/name`.
 pub(crate) async fn locate(request: &Request, wanted: &Wanted, settings: &Settings) -> Result<Origin, Error> {
     let chart = request.chart.trim();
@@ -66,7 +76,7 @@ pub(crate) async fn locate(request: &Request, wanted: &Wanted, settings: &Settin
         None if chart.ends_with(".tgz") || chart.ends_with('/') => return Err(Error::NoSuchPath(chart.into())),
         None => finder.by_alias(chart).await?,
     };
-    Ok(Origin { login: Some(remote.login()), place: Place::Remote(remote) })
+    Ok(Origin { login: Some(remote.login()), place: Place::Remote(Box::new(remote)) })
 }
 
 fn is_spelled_as_path(chart: &str) -> bool {

@@ -55,7 +55,8 @@ impl Sources {
             Place::Local(path) => (self.local.load(path, request.verify.as_ref()).await?, Some(&**path)),
             Place::Remote(remote) => (self.remote(remote, request.verify.as_ref(), progress).await?, None),
         };
-        if let (Place::Local(_) | Place::Remote(Remote::Archive { .. }), Wanted::Given(text)) = (&origin.place, &wanted)
+        if origin.place.has_one_version()
+            && let Wanted::Given(text) = &wanted
             && !wanted.admits(&chart.metadata().version).unwrap_or(false)
         {
             let (name, version) = (&chart.metadata().name, &chart.metadata().version);
