@@ -28,7 +28,9 @@ async fn versions(user: &User, source: &Json) -> Vec<Json> {
 async fn path_repository_and_registry_dependencies_render_as_after_helms_update() {
     let (user, repository) = (User::new(), Repository::start(&["1.0.0", "1.5.0", "2.0.0"]).await);
     let registry = Registry::plain_with_passwords().await;
-    registry.publish("team", &["3.0.0", "3.1.0"]).await;
+    for version in ["3.0.0", "3.1.0"] {
+        registry.push("team", &pack(&user.path("packed"), "db", version)).await;
+    }
     user.helm().run(format!("registry login {} {}", registry.host, registry.helm_flags())).await;
     user.helm().run(format!("repo add mine {}", repository.url())).await;
     ChartDirectory::create(user.home.directory(), "sibling").template("a.yaml", config_map("sibling", "x"));
@@ -36,7 +38,7 @@ async fn path_repository_and_registry_dependencies_render_as_after_helms_update(
         {"name": "sibling", "version": "1.x", "repository": "file://../sibling"},
         {"name": "app", "alias": "one", "version": "^1", "repository": repository.url()},
         {"name": "app", "alias": "two", "version": "2.0.0", "repository": "@mine"},
-        {"name": "app", "alias": "three", "version": "~3.0.0", "repository": format!("oci://{}/team", registry.host)},
+        {"name": "db", "version": "~3.0.0", "repository": format!("oci://{}/team", registry.host)},
     ]);
     let chart = depending(&user, "parent", dependencies);
     let error = user.provider.invoke("template", json!({"chart": chart})).await.unwrap_err();
