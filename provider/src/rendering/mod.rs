@@ -19,7 +19,7 @@ use keelson_chart::{Capabilities, KubeVersion, RenderOptions};
 use keelson_cluster::{Cluster, Operation};
 
 pub use self::host::{Certificate, Chance};
-pub use self::output::{Origins, Output, Taint, Traced, secret_data};
+pub use self::output::{Output, Traced, secret_data};
 pub use self::recipe::Recipe;
 
 /// Everything that a render depends on besides the user's inputs.

@@ -43,7 +43,7 @@ impl ValuesType {
         let name = name.map_or_else(|| type_name(&format!("{} values", metadata.name)), type_name);
         Ok(Self {
             // A name that starts with `_` would be private in Python.
-            name: if name.starts_with('_') { format!("Chart{}", &name[1..]) } else { name },
+            name: name.strip_prefix('_').map(|rest| format!("Chart{rest}")).unwrap_or(name),
             summary: format!("The values of the chart {} {}.", metadata.name, metadata.version),
             root: infer::values(chart)?,
         })

@@ -22,7 +22,8 @@ fn peer_program(class: &str, inputs: &str) -> String {
 
 async fn moves(chart: &str, values: &str) {
     let Some(plugin) = std::env::var_os(PLUGIN_VARIABLE) else {
-        return writeln!(std::io::stderr(), "skipped: {PLUGIN_VARIABLE} names no pulumi-kubernetes plugin").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {PLUGIN_VARIABLE} names no pulumi-kubernetes plugin");
+        return;
     };
     let Some(chart) = shared_chart(chart) else { return };
     for class in ["Release", "Chart"] {

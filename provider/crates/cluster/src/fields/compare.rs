@@ -36,7 +36,7 @@ impl Comparison {
     ///
     /// Inside a value that is owned as a whole, a live field that the manifest lacks may be a default or a leftover.
     /// It is taken for a default only when the manifest is known to be `unchanged`.
-    pub fn is_settled(mut self, wanted: &Value, live: &Value, ours: &FieldSet, unchanged: bool) -> bool {
+    pub fn is_settled(&mut self, wanted: &Value, live: &Value, ours: &FieldSet, unchanged: bool) -> bool {
         !ours.is_leaf() && self.settled(wanted, live, ours, unchanged)
     }
 
