@@ -16,3 +16,7 @@ pub const MAX_SET_INDEX: usize = 65_536;
 pub const MAX_SET_PATH: usize = 64;
 /// The most documents that one `values.schema.json` may refer to.
 pub const MAX_SCHEMA_DOCUMENTS: usize = 100;
+/// The deepest nesting of a `values.schema.json`, with its references followed.
+pub const MAX_SCHEMA_DEPTH: usize = 2_000;
+/// The most references that a schema may follow to check one value.
+pub const MAX_SCHEMA_REFERENCES: usize = 10_000;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use keelson_chart::limits::{MAX_CHART_BYTES, MAX_SET_PATH, MAX_SUBCHART_DEPTH};
+use keelson_chart::limits::{MAX_CHART_BYTES, MAX_SCHEMA_DEPTH, MAX_SET_PATH, MAX_SUBCHART_DEPTH};
 use keelson_yaml::MAX_DEPTH;
 
 use crate::fixture::{Fixture, SHOW_VALUES, archive, describe};
@@ -98,4 +98,25 @@ fn a_schema_that_refers_to_itself_without_end_does_not_crash() {
     chart.template("a.yaml", SHOW_VALUES);
     chart.file("values.schema.json", r##"{"allOf": [{"$ref": "#"}], "required": ["absent"]}"##);
     chart.we_refuse(&[], &["schema"]);
+}
+
+#[test]
+fn a_schemas_references_nest_and_multiply_only_so_far() {
+    let chart = Fixture::new();
+    chart.template("a.yaml", SHOW_VALUES);
+    // Each definition is `link`, with NEXT for a reference to the one after it.
+    let chain = |length: usize, link: &str| {
+        let next = |number: usize| format!(r##"{{"$ref": "#/$defs/{}"}}"##, number + 1);
+        let links: String = (0..length).map(|it| format!(r#""{it}": {},"#, link.replace("NEXT", &next(it)))).collect();
+        let schema = format!(r##"{{"$ref": "#/$defs/0", "$defs": {{{links} "{length}": {{"type": "string"}}}}}}"##);
+        chart.file("values.schema.json", schema);
+    };
+    for (link, levels) in [("NEXT", 1), (r#"{"allOf": [NEXT], "type": "string"}"#, 3)] {
+        chain(MAX_SCHEMA_DEPTH / levels - 5, link);
+        chart.we_refuse(&[], &["is not of type"]);
+        chain(MAX_SCHEMA_DEPTH / levels + 5, link);
+        chart.we_refuse(&[], &["values.schema.json", "deeper than the limit"]);
+    }
+    chain(60, r#"{"anyOf": [NEXT, NEXT]}"#);
+    chart.we_refuse(&[], &["values.schema.json", "limit of 10000 references"]);
 }

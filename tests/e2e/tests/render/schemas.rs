@@ -2,6 +2,7 @@
 
 use keelson_e2e::json;
 use keelson_sandbox::web::{Reply, WebServer};
+use serde_json::Map;
 
 use crate::fixture::{Fixture, SHOW_VALUES, describe};
 
@@ -66,6 +67,41 @@ fn each_draft_accepts_what_helms_validator_does() {
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn formats_and_contents_are_checked_as_in_helm() {
+    let urls = ["", "/a", "a b", r"a\b", "https://a.test/{{ .Release.Name }}?é=${b}", "https://{{ a }}", "a://b/%z"];
+    let formats: [(&str, &[&str]); 11] = [
+        ("uri", &urls),
+        ("iri", &urls),
+        ("uri-reference", &urls),
+        ("iri-reference", &urls),
+        ("uri-template", &["/a/{b}", "a b", "%"]),
+        ("hostname", &["a.test.", "ab--c.test", "*.a.test", "a_b", "-a", "a..b", ""]),
+        ("email", &["a+b@c", "@c", "A <a@b.test>", "a..b@c", "\"a b\"@c", "a@[127.0.0.1]", ""]),
+        ("regex", &["(?i)a", r"\Aa\z", "(?=a)", "a("]),
+        ("duration", &["P1W", "P1DT2S", "P", "P1DT", "PT1S1H", "5m"]),
+        ("uuid", &["01234567-89ab-CDEF-0123-456789abcdef", "0-1-2-3-4", ""]),
+        ("semver", &["1.2.3-rc.1+b", "v1.2.3", "1.2"]),
+    ];
+    let formats = formats.iter().flat_map(|(name, texts)| texts.iter().map(move |it| (json!({"format": name}), *it)));
+    let contents = [json!({"contentMediaType": "application/json"}), json!({"contentEncoding": "base64"})];
+    let encodings = ["base64url", "base32", "base32hex", "base16"].map(|name| json!({"contentEncoding": name}));
+    let cases: Vec<_> = formats.chain(contents.into_iter().chain(encodings).map(|rule| (rule, "{"))).collect();
+
+    // Both name every value at fault, so one run of each compares all the cases.
+    let key = |number: usize| format!("case{number:02}");
+    let (rules, values): (Map<_, _>, Map<_, _>) = (cases.iter().enumerate())
+        .map(|(number, (rule, text))| ((key(number), rule.clone()), (key(number), json!(text))))
+        .unzip();
+    let chart = chart(json!({"$schema": "http://json-schema.org/draft-07/schema#", "properties": rules}));
+    chart.file("values.yaml", json!(values).to_string());
+    let question = chart.question(&[]);
+    let (helm, ours) = (question.recall_helm(0).unwrap_err(), question.ask_keelson().unwrap_err());
+    let differs = |number: &usize| helm.contains(&key(*number)) != ours.contains(&key(*number));
+    let differences: Vec<_> = (0..cases.len()).filter(differs).map(|number| &cases[number]).collect();
+    assert!(differences.is_empty(), "{differences:?}\nhelm: {helm}\nours: {ours}");
 }
 
 #[test]

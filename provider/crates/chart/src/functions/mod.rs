@@ -20,7 +20,7 @@ mod random;
 pub(crate) mod regex;
 mod strings;
 mod toml;
-mod urls;
+pub(crate) mod urls;
 mod versions;
 mod words;
 pub(crate) mod yaml;

@@ -13,6 +13,15 @@ pub(super) fn register(functions: &mut Functions) {
     functions.add("getHostByName", |_name: Str| Str::EMPTY);
 }
 
+/// Nothing if `text` is not a URL at all.
+pub(crate) fn has_scheme(text: &str) -> Option<bool> {
+    parse(text.as_bytes()).ok().map(|url| !url.scheme.is_empty())
+}
+
+pub(crate) fn percent_decoded(text: &str) -> Option<String> {
+    String::from_utf8(unescape(text.as_bytes()).ok()?).ok()
+}
+
 #[derive(Debug, thiserror::Error)]
 enum Problem {
     #[error("invalid control character in URL")]

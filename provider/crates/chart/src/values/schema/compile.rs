@@ -7,7 +7,8 @@ use jsonschema::{Draft, Keyword, PatternOptions, Retrieve, Uri, ValidationError,
 use regex::Regex;
 use serde_json::Value as Json;
 
-use super::explain;
+use super::formats::FORMATS;
+use super::{explain, extent};
 use crate::functions::regex::translate::translate;
 use crate::limits::MAX_SCHEMA_DOCUMENTS;
 use crate::{Chart, Host};
@@ -16,6 +17,8 @@ use crate::{Chart, Host};
 const BASE: &str = "file:///";
 /// Takes the place of `pattern`, which the validator would read in another syntax.
 const GO_PATTERN: &str = "x-go-pattern";
+/// The validator would check these, and JSON as a media type. To Helm they only describe a string.
+const ENCODINGS: [&str; 5] = ["base16", "base32", "base32hex", "base64", "base64url"];
 
 /// The documents that a schema refers to. The validator cannot borrow the host, so it notes what it lacks.
 #[derive(Clone, Default)]
@@ -45,7 +48,10 @@ pub(super) fn compile(schema: &[u8], chart: &Chart, host: &dyn Host) -> Result<V
         .with_base_uri(format!("{BASE}values.schema.json"))
         .with_pattern_options(PatternOptions::regex())
         .with_keyword(GO_PATTERN, |_, source, _| Ok(Box::new(Pattern::new(source))))
-        .with_retriever(references.clone());
+        .with_retriever(references.clone())
+        .without_content_media_type_support("application/json");
+    let options = ENCODINGS.into_iter().fold(options, |options, name| options.without_content_encoding_support(name));
+    let options = FORMATS.into_iter().fold(options, |options, (name, check)| options.with_format(name, check));
     for _ in 0..=MAX_SCHEMA_DOCUMENTS {
         let error = match options.build(&schema) {
             Ok(validator) => return Ok(validator),
@@ -74,6 +80,7 @@ fn fetch(url: &str, chart: &Chart, host: &dyn Host) -> Result<Json, String> {
 fn parse(contents: &[u8]) -> Result<(Json, Draft), String> {
     let text = keelson_yaml::decode_text(contents).map_err(|error| error.to_string())?;
     let mut schema: Json = serde_json::from_str(&text).map_err(|error| format!("it is not JSON: {error}"))?;
+    extent::check(&schema)?;
     let stated = schema.get("$schema").and_then(Json::as_str).unwrap_or_default();
     let drafts = [
         ("draft-04", Draft::Draft4, "http://json-schema.org/draft-04/schema#"),

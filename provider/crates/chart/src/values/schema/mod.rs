@@ -1,6 +1,8 @@
 //! Checks values against the `values.schema.json` of each enabled chart.
 
 mod compile;
+mod extent;
+mod formats;
 
 use std::fmt;
 
