@@ -45,6 +45,8 @@ fn is_from_engine(arguments: &[String]) -> bool {
     match arguments.first().map(String::as_str) {
         None => true,
         Some("-h" | "--help" | "-V" | "--version") => false,
+        // A person put a flag before the command. Serving would look like a hang.
+        Some(_) if arguments.iter().any(|argument| Command::has_subcommand(argument)) => false,
         Some(first) => first.starts_with('-') || keelson_pulumi_plugin::engine_address(&arguments[..1]).is_some(),
     }
 }

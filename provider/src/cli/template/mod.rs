@@ -6,6 +6,8 @@ mod print;
 use std::io::{self, ErrorKind};
 
 use anyhow::Result;
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction};
 use keelson_chart::{KubeVersion, RenderOptions, Values};
 
 use super::chart_flags::ChartFlags;
@@ -13,9 +15,11 @@ use crate::resources::release::check::validate_name;
 use outside::Outside;
 
 const DEFAULT_NAME: &str = "release-name";
+const DEFAULT_NAMESPACE: &str = "default";
 
 #[derive(Debug, clap::Args)]
 #[command(override_usage = "pulumi-resource-keelson template [OPTIONS] [NAME] <CHART>", args_override_self = true)]
+#[command(mut_args = switch_takes_value)]
 pub struct Arguments {
     /// The name of the release. The default is release-name.
     #[arg(value_name = "NAME", required = true, hide = true)]
@@ -24,11 +28,11 @@ pub struct Arguments {
     #[arg(value_name = "CHART")]
     second: Option<String>,
     /// The namespace of the release.
-    #[arg(short, long, env = "HELM_NAMESPACE", default_value = "default")]
+    #[arg(short, long, env = "HELM_NAMESPACE", default_value = DEFAULT_NAMESPACE)]
     namespace: String,
     /// The version of Kubernetes that templates see.
-    #[arg(long, value_name = "VERSION", value_parser = KubeVersion::parse)]
-    kube_version: Option<KubeVersion>,
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<String>,
     /// More API versions for .Capabilities.APIVersions.
     #[arg(short, long, value_name = "VERSIONS", value_delimiter = ',')]
     api_versions: Vec<String>,
@@ -38,6 +42,9 @@ pub struct Arguments {
     /// Do not check the values against values.schema.json.
     #[arg(long)]
     skip_schema_validation: bool,
+    /// These change nothing in what `helm template` prints, and are often copied from an install.
+    #[arg(long = "create-namespace", aliases = ["debug", "skip-crds"], hide = true)]
+    _without_effect: bool,
     #[command(flatten)]
     values: ValueFlags,
     #[command(flatten)]
@@ -70,17 +77,29 @@ struct ValueFlags {
     set_literal: Vec<String>,
 }
 
+/// Scripts write `--include-crds=$CRDS`, as Helm allows.
+fn switch_takes_value(flag: Arg) -> Arg {
+    if !matches!(flag.get_action(), ArgAction::SetTrue) {
+        return flag;
+    }
+    let flag = flag.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
+    let flag = flag.value_parser(BoolishValueParser::new()).default_value("false").default_missing_value("true");
+    flag.hide_default_value(true).hide_possible_values(true)
+}
+
 pub fn run(arguments: Arguments) -> Result<()> {
     let (name, reference) = match arguments.second {
         Some(chart) => (arguments.first, chart),
         None => (DEFAULT_NAME.to_owned(), arguments.first),
     };
     validate_name(&name)?;
-    let mut options = RenderOptions::new(name, arguments.namespace);
+    // As in Helm, an empty flag is an absent one: it is what a script's unset variable gives.
+    let namespace = if arguments.namespace.is_empty() { DEFAULT_NAMESPACE } else { &arguments.namespace };
+    let mut options = RenderOptions::new(name, namespace);
     options.is_upgrade = arguments.is_upgrade;
     options.skip_schema_validation = arguments.skip_schema_validation;
-    if let Some(version) = arguments.kube_version {
-        options.capabilities.kube_version = version;
+    if let Some(version) = arguments.kube_version.filter(|version| !version.is_empty()) {
+        options.capabilities.kube_version = KubeVersion::parse(&version)?;
     }
     options.capabilities.add_api_versions(arguments.api_versions);
 
@@ -103,7 +122,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
 impl ValueFlags {
     fn read(&self, outside: &Outside) -> Result<Values> {
         let mut values = Values::new();
-        for file in &self.files {
+        for file in self.files.iter().filter(|file| !file.is_empty()) {
             values.merge_file(
                 file,
                 &outside.read(file).map_err(|error| anyhow::anyhow!("cannot read {file}: {error}"))?,

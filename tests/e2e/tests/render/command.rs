@@ -40,6 +40,8 @@ fn flags_select_documents_as_in_helm() {
     for flags in [
         "--namespace=other",
         "--include-crds",
+        "--include-crds=true --no-hooks=false --skip-tests=1",
+        "--debug --create-namespace --skip-crds",
         "--no-hooks",
         "--skip-tests",
         "--show-only templates/b.yaml",
@@ -83,6 +85,19 @@ fn the_name_is_optional_and_checked() {
         let question = Question { directory: chart.directory(), arguments };
         assert_eq!(question.ask_keelson().ok(), question.recall_helm(0).ok(), "{:?}", question.arguments);
     }
+}
+
+#[test]
+fn an_empty_flag_is_an_absent_one() {
+    let chart = Fixture::new();
+    chart.template("a.yaml", "place: {{ .Release.Namespace }} {{ .Capabilities.KubeVersion }}");
+    chart.renders(&["--namespace", "", "--kube-version", "", "-f", "", "--version", "", "--set", ""]);
+}
+
+#[test]
+fn a_flag_before_the_command_does_not_start_the_server() {
+    let output = Command::new(plugin_path()).args(["-n", "shop", "template", "app"]).output().unwrap();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("'-n'"));
 }
 
 #[test]
