@@ -47,10 +47,12 @@ async fn output(program: &str, plugin: &ExecConfig, timeout: Duration) -> Result
     if let Some(cluster) = &plugin.cluster {
         request["spec"]["cluster"] = json!(cluster);
     }
+    let variables = plugin.env.iter().flatten();
+    let variables = variables.filter_map(|it| Some((it.get("name")?, it.get("value").map_or("", String::as_str))));
     let mut command = Command::new(program);
     command
         .args(plugin.args.iter().flatten())
-        .envs(plugin.env.iter().flatten().filter_map(|entry| entry.get("name").zip(entry.get("value"))))
+        .envs(variables)
         .env("KUBERNETES_EXEC_INFO", request.to_string())
         .stdin(Stdio::null())
         .kill_on_drop(true);

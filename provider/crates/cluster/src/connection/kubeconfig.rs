@@ -3,8 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use kube::config::{self, AuthInfo, KubeconfigError};
+use kube::config::{self, AuthInfo};
 
+use super::document::parse;
 use super::{Connection, ConnectionError, Kubeconfig};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -69,24 +70,10 @@ fn from_files(paths: &[PathBuf], connection: &Connection) -> Result<Entries, Con
     choose(merged, connection).map_err(|problem| unusable(&describe(paths), problem))
 }
 
-fn parse(bytes: &[u8]) -> Result<config::Kubeconfig, String> {
-    let text = keelson_yaml::decode_text(bytes).map_err(|error| error.problem().to_owned())?;
-    let mut file = config::Kubeconfig::from_yaml(&text).map_err(|error| match error {
-        // The parser's own message quotes the text, which holds credentials.
-        KubeconfigError::Parse(error) => match error.location() {
-            Some(at) => format!("it is not a valid kubeconfig, at line {}, column {}", at.line(), at.column()),
-            None => "it is not a valid kubeconfig".to_owned(),
-        },
-        other => other.to_string(),
-    })?;
-    file.current_context.take_if(|name| name.is_empty());
-    Ok(file)
-}
-
 /// Makes the paths in a file relative to the file's directory.
 fn anchor(file: &mut config::Kubeconfig, directory: &Path) {
     let resolve = |path: &mut Option<String>| {
-        *path = path.take().filter(|path| !path.is_empty()).map(|path| directory.join(path).display().to_string());
+        *path = path.take().map(|path| directory.join(path).display().to_string());
     };
     for cluster in file.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
         resolve(&mut cluster.certificate_authority);
@@ -114,7 +101,7 @@ fn choose(file: config::Kubeconfig, connection: &Connection) -> Result<Entries, 
     let context = find("context", &name, contexts)?;
     let clusters = file.clusters.into_iter().map(|named| (named.name, named.cluster)).collect();
     let cluster = find("cluster", connection.cluster.as_ref().unwrap_or(&context.cluster), clusters)?;
-    let user = match context.user.filter(|user| !user.is_empty()) {
+    let user = match context.user {
         Some(user) => {
             find("user", &user, file.auth_infos.into_iter().map(|named| (named.name, named.auth_info)).collect())?
         }
@@ -168,11 +155,5 @@ mod tests {
         assert_eq!(entries.cluster.server.as_deref(), Some("https://[::1]:443"));
         assert_eq!(entries.namespace.as_deref(), Some("team"));
         assert_eq!(entries.user.token_file.map(PathBuf::from), Some(mount.path().join("token")));
-    }
-
-    #[test]
-    fn a_syntax_error_gives_its_line_and_quotes_nothing() {
-        let problem = parse(b"users:\n- name: me\n  user: {token: hunter2\nclusters: 3\n").unwrap_err();
-        assert!(problem.contains("line") && !problem.contains("hunter2"), "{problem}");
     }
 }

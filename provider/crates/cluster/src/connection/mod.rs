@@ -1,5 +1,6 @@
 //! How to reach a cluster and prove who we are.
 
+mod document;
 mod kubeconfig;
 mod settings;
 
