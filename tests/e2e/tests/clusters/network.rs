@@ -5,28 +5,40 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use keelson_e2e::*;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use keelson_sandbox::web::{Reply, WebServer};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::TlsAcceptor;
 
 use crate::{assert_connects, direct, unconnected};
 
-/// Starts an HTTP or SOCKS5 proxy that joins every client to `server`, whatever it asks for. Returns its URL, and a
-/// count of its clients.
-async fn tunnel(scheme: &'static str, server: &str) -> (String, Arc<AtomicUsize>) {
+/// Starts an HTTP, HTTPS or SOCKS5 proxy that joins every client to the test's cluster, whatever it asks for. Returns
+/// its URL, and a count of its clients.
+async fn tunnel(scheme: &'static str, t: &Test) -> (String, Arc<AtomicUsize>) {
+    let mut tls = (*t.sandbox().authority().server(&["127.0.0.1"]).unwrap().server_config().unwrap()).clone();
+    tls.alpn_protocols.clear();
+    let (tls, server) = (TlsAcceptor::from(Arc::new(tls)), &t.sandbox().admin().server);
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (url, clients) = (format!("{scheme}://{}", listener.local_addr().unwrap()), Arc::new(AtomicUsize::new(0)));
     let (server, count) = (server.trim_start_matches("https://").to_owned(), clients.clone());
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
             count.fetch_add(1, Ordering::SeqCst);
-            tokio::spawn(join(scheme, BufReader::new(client), server.clone()));
+            let (tls, server) = (tls.clone(), server.clone());
+            tokio::spawn(async move {
+                match scheme {
+                    "https" => join(scheme, tls.accept(client).await?, server).await,
+                    _ => join(scheme, client, server).await,
+                }
+            });
         }
     });
     (url, clients)
 }
 
-async fn join(scheme: &str, mut client: BufReader<TcpStream>, server: String) -> std::io::Result<()> {
-    if scheme == "http" {
+async fn join(scheme: &str, client: impl AsyncRead + AsyncWrite + Unpin, server: String) -> std::io::Result<()> {
+    let mut client = BufReader::new(client);
+    if scheme.starts_with("http") {
         while client.read_line(&mut String::new()).await? > "\r\n".len() {}
         client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
     } else {
@@ -40,15 +52,38 @@ async fn join(scheme: &str, mut client: BufReader<TcpStream>, server: String) ->
 }
 
 #[tokio::test]
-async fn an_http_or_socks_proxy_carries_the_requests() {
+async fn an_http_https_or_socks_proxy_carries_the_requests() {
     let t = Test::new().await;
     let admin = t.sandbox().admin();
-    for scheme in ["http", "socks5"] {
-        let (url, clients) = tunnel(scheme, &admin.server).await;
+    for scheme in ["http", "https", "socks5"] {
+        let (url, clients) = tunnel(scheme, &t).await;
         let connection = direct(admin, json!({"token": admin.token(), "proxyUrl": url}));
         assert_connects(&t, unconnected(&t).configure("connection", connection)).await;
         assert!(clients.load(Ordering::SeqCst) > 0, "{scheme}");
     }
+}
+
+#[tokio::test]
+async fn a_proxy_is_named_when_it_fails_and_its_want_of_a_login_forgets_nothing() {
+    let t = Test::new().await;
+    let admin = t.sandbox().admin();
+    let through = |proxy: &str| {
+        let mut kubeconfig = admin.kubeconfig_json();
+        kubeconfig["clusters"][0]["cluster"]["proxy-url"] = proxy.replace("//", "//me:hunter2@").into();
+        t.write("proxied", kubeconfig.to_string())
+    };
+    let stack = unconnected(&t);
+    stack.configure("kubeconfig", through(&tunnel("http", &t).await.0)).up().await.succeeds();
+
+    let gateway = WebServer::start(None, |_| Reply::status(502)).unwrap();
+    through(&gateway.url());
+    let run = stack.refresh().await;
+    assert!(!run.fails_with(["cannot reach", "through the proxy", &gateway.url()]).text().contains("hunter2"));
+
+    let guarded = WebServer::start(None, |_| Reply::status(407)).unwrap();
+    through(&guarded.url());
+    stack.env("KEELSON_DELETE_UNREACHABLE", true).refresh().await.fails_with(["proxy", "password"]);
+    assert!(stack.has("app"));
 }
 
 #[tokio::test]

@@ -37,6 +37,8 @@ const FIRST_REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(crate) struct Client {
     server: String,
+    /// What a failure to connect adds, if there is a proxy that it may be due to.
+    route: String,
     headers: HeaderMap,
     auth: Authenticator,
     transport: Transport,
@@ -70,6 +72,7 @@ impl Client {
         headers.insert(USER_AGENT, HeaderValue::from_static(concat!("keelson/", env!("CARGO_PKG_VERSION"))));
         Self {
             server: settings.server,
+            route: settings.proxy.iter().map(|proxy| format!(" (through the proxy {})", proxy.uri())).collect(),
             headers,
             auth: Authenticator::new(settings.login, settings.certificate, limits.request_timeout),
             transport: Transport::new(settings.tls, settings.tls_server_name, settings.proxy),
@@ -222,7 +225,12 @@ impl Client {
     fn not_sent(&self, request: &Request, error: &hyper_util::client::legacy::Error) -> Failure {
         let mut causes = std::iter::successors(error.source(), |cause| next_cause(*cause));
         if let Some(tls) = causes.clone().find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
-            return Error::from(ConnectionError::Tls { server: self.server.clone(), problem: tls.to_string() }).into();
+            let server = format!("{}{}", self.server, self.route);
+            return Error::from(ConnectionError::Tls { server, problem: tls.to_string() }).into();
+        }
+        if is_proxy_login_refused(error) {
+            let problem = "it wants a user and a password in its URL, or has refused those given".to_owned();
+            return Error::from(ConnectionError::Setting { setting: "proxy", problem }).into();
         }
         let timed_out = causes.any(|cause| {
             cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::TimedOut)
@@ -236,7 +244,8 @@ impl Client {
     }
 
     fn unreachable(&self, request: &Request, cause: String, setback: Option<Setback>) -> Failure {
-        let error = Error::Unreachable { server: self.server.clone(), action: request.action.clone(), cause };
+        let server = format!("{}{}", self.server, self.route);
+        let error = Error::Unreachable { server, action: request.action.clone(), cause };
         Failure { error, setback, retry_after: None }
     }
 }
@@ -269,6 +278,13 @@ fn deepest(error: &AnyError) -> &AnyError {
 
 fn root_cause(error: &AnyError) -> String {
     deepest(error).to_string()
+}
+
+/// Such an answer says nothing of the cluster. hyper's proxy errors are private types, known only by their text.
+fn is_proxy_login_refused(error: &AnyError) -> bool {
+    let cause = root_cause(error);
+    cause.contains("proxy authorization required")
+        || (cause.starts_with("SOCKS") && ["authentication", "credentials"].iter().any(|word| cause.contains(word)))
 }
 
 /// Whether something took the connection and then dropped it.
