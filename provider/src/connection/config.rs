@@ -12,7 +12,7 @@ use keelson_schema::ClusterChange;
 
 use super::departure::Departures;
 use super::link::Probe;
-use super::record::{ADVICE, IDENTITY_KEY, Record};
+use super::record::{ADVICE, DEFAULT_PROVIDER, IDENTITY_KEY, Record};
 use super::settings;
 use crate::inputs::{self, ENGINE_CONFIG_KEYS};
 use crate::resources::diff::changes;
@@ -43,7 +43,16 @@ pub async fn check_config(host: &Host, request: CheckRequest) -> Result<(CheckRe
     };
     if let Some(Probe { cluster, identity, .. }) = &probe {
         let change = config.value.on_cluster_change;
-        match record.identity.compare(identity) {
+        // The default provider may serve only functions that need no cluster, while the user switches contexts.
+        // Its state stays as it is, and whatever does need the cluster is refused when it asks for it.
+        let is_as_before =
+            record.provider == DEFAULT_PROVIDER && changes(&old_inputs, &inputs, is_the_users).is_empty();
+        let sameness = record.identity.compare(identity);
+        if is_as_before && sameness == Sameness::Different && change == ClusterChange::Fail {
+            record.write(&mut inputs)?;
+            return Ok((CheckResponse { inputs, failures: Vec::new() }, probe.map(Arc::new)));
+        }
+        match sameness {
             Sameness::Different if change == ClusterChange::Fail => {
                 let reason =
                     format!("{} is not the cluster that this provider's resources are in. {ADVICE}", cluster.server());
@@ -74,7 +83,6 @@ pub async fn check_config(host: &Host, request: CheckRequest) -> Result<(CheckRe
 /// The engine also asks this when a resource passes from one provider to another.
 pub async fn diff_config(host: &Host, request: DiffRequest) -> Result<DiffResponse> {
     let old = if request.old_inputs.is_empty() { &request.old_outputs } else { &request.old_inputs };
-    let is_the_users = |key: &str| key != IDENTITY_KEY && !key.starts_with("__") && !ENGINE_CONFIG_KEYS.contains(&key);
     let mut response = DiffResponse { changes: changes(old, &request.inputs, is_the_users), ..DiffResponse::default() };
     match (Record::read(old)?, Record::read(&request.inputs)?) {
         (Some(before), Some(now)) if before.differs_from(&now.identity) => {
@@ -98,6 +106,10 @@ pub async fn diff_config(host: &Host, request: DiffRequest) -> Result<DiffRespon
         _ => {}
     }
     Ok(response)
+}
+
+fn is_the_users(key: &str) -> bool {
+    key != IDENTITY_KEY && !key.starts_with("__") && !ENGINE_CONFIG_KEYS.contains(&key)
 }
 
 fn names_a_cluster(inputs: &Map) -> bool {

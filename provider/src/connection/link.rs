@@ -126,10 +126,11 @@ impl Link {
 
     fn forgets_unreachable(&self) -> bool {
         let is_on = |value: &str| value == "1" || value.eq_ignore_ascii_case("true");
-        // The stack's present configuration, which the default provider's state may not have yet.
+        // The stack's present configuration, which the default provider's state may not have yet. The engine passes only
+        // this package's keys, without `keelson:`.
         let in_stack_config = || {
             let config: serde_json::Value = serde_json::from_str(&std::env::var("PULUMI_CONFIG").ok()?).ok()?;
-            config["keelson:deleteUnreachable"].as_str().map(is_on)
+            config["deleteUnreachable"].as_str().map(is_on)
         };
         self.config.delete_unreachable
             || std::env::var(DELETE_UNREACHABLE).is_ok_and(|value| is_on(&value))

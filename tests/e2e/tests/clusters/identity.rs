@@ -44,6 +44,19 @@ async fn an_unreachable_cluster_keeps_its_state_unless_given_up() {
 }
 
 #[tokio::test]
+async fn the_stacks_configuration_gives_up_a_cluster_without_another_up() {
+    let t = Test::new().await;
+    let proxy = t.proxy();
+    t.use_kubeconfig(proxy.access());
+    let stack = t.stack(Language::Python).await;
+    stack.release("app", json!({"chart": t.chart("app")})).up().await.succeeds();
+
+    drop(proxy);
+    stack.cli("config set keelson:deleteUnreachable true").await;
+    stack.destroy().await.succeeds().warns(["app", "left behind"]);
+}
+
+#[tokio::test]
 async fn destroy_succeeds_after_helm_has_uninstalled() {
     let t = Test::new().await;
     let stack = unconnected(&t);
@@ -62,6 +75,7 @@ async fn with_two_clusters() {
         a_switched_kubeconfig_is_noticed_and_moves_only_on_request(&second, CHART),
         a_move_deletes_from_the_old_cluster_and_a_rebuild_does_not(&second),
         the_engine_moves_the_default_providers_release_on_request(&second),
+        a_function_that_needs_no_cluster_does_not_mind_a_switch(&second),
         providers_in_a_loop_stay_apart_and_off_the_ambient_cluster(&second),
     );
 }
@@ -107,10 +121,22 @@ async fn the_engine_moves_the_default_providers_release_on_request(second: &Test
     stack.up().await.succeeds();
 
     t.use_kubeconfig(second.sandbox().admin());
+    stack.up().await.fails_with(["is not the cluster", "onClusterChange"]);
     stack.destroy().await.fails_with(["is not the cluster"]);
+    assert!(!there.exists("ConfigMap", "settings").await);
     stack.run("up --config keelson:onClusterChange=move").await.succeeds().warns(["left behind"]);
     assert_eq!(there.history("app").await, ["deployed"]);
     assert_eq!(t.history("app").await, ["deployed"]);
+}
+
+async fn a_function_that_needs_no_cluster_does_not_mind_a_switch(second: &Test) {
+    let t = Test::new().await;
+    let stack = t.stack(Language::Python).await;
+    stack.code(format!("pulumi.export('name', keelson.get_chart(chart={}).name)", json!(t.chart("app"))));
+    stack.up().await.succeeds();
+
+    t.use_kubeconfig(second.sandbox().admin());
+    stack.up().await.changes_nothing();
 }
 
 async fn providers_in_a_loop_stay_apart_and_off_the_ambient_cluster(second: &Test) {
