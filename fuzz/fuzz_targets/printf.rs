@@ -4,6 +4,11 @@ use keelson_gotemplate::{List, Map, Value, fmt};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, i64, f64, &[u8])| {
     let (first, integer, float, format) = input;
+    // A width of thousands to millions only pads, and each such run would cost as much as a thousand others.
+    let is_wide = format.split(|byte| !byte.is_ascii_digit()).any(|digits| (4..=8).contains(&digits.len()));
+    if is_wide || (format.contains(&b'*') && (1_000..=1_000_000).contains(&integer.unsigned_abs())) {
+        return;
+    }
     let mut arguments = [
         Value::Int(integer),
         float.into(),

@@ -74,3 +74,23 @@ fn entry(content: &str) -> Option<(&str, &str)> {
 fn has_closed_quotes(text: &str) -> bool {
     ['"', '\''].iter().all(|quote| text.matches(*quote).count().is_multiple_of(2))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn nothing_above_a_blank_line_joins_a_keys_comment(above in r#"(# |-- |@param |: |["'|é a\n]){0,16}"#) {
+            let mut root = Evidence::default();
+            root.at(&["key"]);
+            attach(&format!("{above}\n\n# About it\nkey: 1"), &mut root);
+            prop_assert_eq!(&root.children["key"].comment, "About it");
+        }
+    }
+}

@@ -186,3 +186,24 @@ impl<'a> Scope<'a> {
         Some(path)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_template_hides_a_value_that_the_next_one_reads(
+            text in r#"(\{\{|\}\}|end|else|with|range|index|\$a|:=|\.Values|\.b|/\*|["`\\()é ]){0,16}"#,
+        ) {
+            let mut root = Evidence::default();
+            scan(&[&text, "{{ with .Values.outer }}{{ toYaml .inner }}{{ end }}"], &mut root);
+            prop_assert!(root.children["outer"].children["inner"].is_taken_whole);
+        }
+    }
+}

@@ -38,6 +38,9 @@ fn parameters(mut rest: &str) -> impl Iterator<Item = (&str, String)> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -46,5 +49,15 @@ mod tests {
         let expected = Challenge { realm: r#"https://a.test/t?x="1""#.into(), service: Some("plain".into()) };
         assert_eq!(Challenge::parse(header), Some(expected));
         assert_eq!(Challenge::parse(r#"Basic realm="x""#), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_quoted_parameter_is_read_back(realm in r#"[a=,"\\é ]{0,8}"#, service in r#"[a=,"\\é ]{0,8}"#) {
+            let header = format!("Bearer service={service:?}, realm={realm:?}");
+            prop_assert_eq!(Challenge::parse(&header), Some(Challenge { realm, service: Some(service) }));
+        }
     }
 }

@@ -121,3 +121,22 @@ pub(super) fn canonical_host(text: &str) -> String {
 pub(super) fn server_address(host: &str) -> &str {
     if canonical_host(host) == DOCKER_HUB { "https://index.docker.io/v1/" } else { host }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_reference_leads_out_of_its_repository(path in r"[ab0./:@_+?#%\\-]{1,8}") {
+            if let Ok(chart) = RegistryChart::parse_listed(&format!("oci://a.test/{path}"), &Wanted::new(None, false), false) {
+                prop_assert_eq!(chart.endpoint("tags").to_string(), format!("https://a.test/v2/{}/tags", chart.path));
+            }
+        }
+    }
+}

@@ -147,3 +147,26 @@ fn read_first_text(reader: &mut Reader<'_>) -> Result<String, Flaw> {
     }
     Ok(first.unwrap_or_default())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_index_reads_the_same_as_yaml_and_as_json(name in "[ -~é]{1,8}", url in "[ -~é]{1,8}", version in r"[0-2]\.[01]0?(\.1)?") {
+            let entry = json!({"dependencies": [{"version": "9.9.9"}], "urls": [url, "other"], "version": version});
+            let index = json!({"apiVersion": "v1", "entries": {&name: [entry]}});
+            for text in [index.to_string(), keelson_yaml::from_json(&index)] {
+                let catalog = Catalog::parse(text.as_bytes()).unwrap();
+                prop_assert_eq!(json!(catalog), json!({&name: [{"version": version, "url": url, "digest": ""}]}));
+            }
+        }
+    }
+}

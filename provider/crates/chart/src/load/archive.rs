@@ -77,3 +77,22 @@ fn name_in_chart(path: &str) -> Result<String, LoadError> {
     }
     if parts.is_empty() { Err(outside()) } else { Ok(parts.join("/")) }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_path_leads_out_of_the_chart(path in r"a([/\\]{1,2}(a|c:|\.{0,3})){0,5}") {
+            if let Ok(name) = name_in_chart(&path) {
+                prop_assert!(name.split(['/', '\\']).all(|part| !matches!(part, "" | "." | "..")), "{}", name);
+            }
+        }
+    }
+}

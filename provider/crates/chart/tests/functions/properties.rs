@@ -45,6 +45,13 @@ proptest! {
     }
 
     #[test]
+    fn a_damaged_key_is_refused(label in "(EC |RSA )?", der in prop::collection::vec(prop::sample::select(&[0, 1, 2, 4, 6, 0x30, 0x81, 0xff][..]), 0..12)) {
+        let template = r#"{{ $l := print (first .) "PRIVATE KEY-----\n" }}
+            {{- genCAWithKey "name" 1 (print "-----BEGIN " $l (last . | b64enc) "\n-----END " $l) }}"#;
+        prop_assert!(execute(template, &[label.as_bytes(), &[&[0x30, der.len() as u8], &der[..]].concat()]).is_err());
+    }
+
+    #[test]
     fn a_date_is_read_back_as_it_was_written(seconds in 0..250_000_000_000i64, zone in "UTC|Asia/Kathmandu|America/St_Johns") {
         let template = r#"{{ $l := "Mon, 2 January 2006 3:04:05pm Z07:00" }}
             {{- dateInZone $l (first . | int) (last .) | mustToDate $l | unixEpoch | eq (first .) }}"#;

@@ -178,6 +178,7 @@ impl Part {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -220,6 +221,15 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_quoted_key_is_found_whatever_it_holds(key in r"[a\[\]{}.*?()@=!'/~é 0]{0,8}") {
+            let root = json!({&key: 1, "other": 2});
+            let pattern: FieldPattern = format!("{{[\"{key}\"]}}").parse().unwrap();
+            prop_assert_eq!(pattern.find(&root), [(FieldPath::keys(&[&key]), &json!(1))]);
+        }
+
         #[test]
         fn no_text_panics(text in r#"[a-c\[\]{}.*?()@=!'"\\/~é0-9-]{0,24}"#) {
             let matches = text.parse::<FieldPattern>().map_or(Vec::new(), |pattern| pattern.find(&sample()).into_iter().map(|(path, _)| path).collect());

@@ -1,0 +1,14 @@
+#![no_main]
+
+// Both are private to their crate, and need nothing else of it.
+#[path = "../../provider/crates/chart-source/src/repository/catalog.rs"]
+mod catalog;
+#[path = "../../provider/crates/chart-source/src/oci/challenge.rs"]
+mod challenge;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    if let Ok(catalog) = catalog::Catalog::parse(input) {
+        assert!(catalog.0.values().flatten().all(|entry| !entry.url.is_empty()));
+    }
+    challenge::Challenge::parse(&String::from_utf8_lossy(input));
+});
