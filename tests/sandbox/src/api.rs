@@ -102,8 +102,9 @@ impl Api {
 
     /// The events of a watch, which starts with an `ADDED` for everything that exists.
     pub async fn watch(&self, collection: &str) -> Result<impl Stream<Item = Result<Value>> + Unpin + use<>> {
-        let response =
-            background::spawn(send(self.request(Method::GET, collection).query(&[("watch", "true")]))).await??;
+        // Without a version the server waits for its cache to catch up, which with this etcd takes a write to the kind.
+        let request = self.request(Method::GET, collection).query(&[("watch", "true"), ("resourceVersion", "0")]);
+        let response = background::spawn(send(request)).await??;
         let lines = FramedRead::new(
             StreamReader::new(response.bytes_stream().map_err(std::io::Error::other)),
             LinesCodec::new(),

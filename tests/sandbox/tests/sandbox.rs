@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use futures::StreamExt;
 use keelson_sandbox::proxy::Fault;
 use keelson_sandbox::simulator::EXTERNAL_IP;
 use keelson_sandbox::simulator::script::SCRIPT;
@@ -199,4 +200,11 @@ async fn nothing_is_left_of_a_sandbox_whose_process_was_killed() {
     holder.wait().unwrap();
     eventually("the server has ended", async || sandbox.api().text("/livez/ping").await.is_err()).await;
     assert!(!directory.exists());
+}
+
+#[tokio::test]
+async fn a_watch_of_a_kind_that_is_rarely_written_starts_with_what_exists() {
+    let namespace = Namespace::new().await;
+    let mut events = namespace.api.watch("/api/v1/nodes").await.unwrap();
+    assert_eq!(events.next().await.unwrap().unwrap()["type"], "ADDED");
 }
