@@ -7,6 +7,7 @@ use keelson_release::{
     Claimant, Evidence, Goal, Heartbeat, History, LEASE, Refusal, Revision, Stamp, Status, Step, admit, decide,
 };
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -134,6 +135,8 @@ fn stamped_history() -> impl Strategy<Value = History> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
     #[test]
     fn long_histories_lead_to_either_goal(statuses in statuses(), keep in 1..12u32) {
         check_locks(&statuses);

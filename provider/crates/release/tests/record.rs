@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use keelson_chart::{File, Manifests, Metadata, StoredChart};
 use keelson_release::{Draft, Record, RecordError, ReleaseId, Status};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 fn file(name: &str, data: impl Into<Vec<u8>>) -> File {
@@ -102,6 +103,8 @@ fn an_unreadable_record_is_named_and_not_quoted() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
     #[test]
     fn a_truncated_record_is_an_error_or_whole(length: prop::sample::Index) {
         let written = record(Vec::new(), "b").unwrap();

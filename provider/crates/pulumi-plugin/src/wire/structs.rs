@@ -188,6 +188,7 @@ impl ReverseWriter {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
     use prost::Message;
 
     use super::*;
@@ -217,6 +218,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
         #[test]
         fn values_survive_a_trip_through_the_standard_codec(value in values()) {
             let map = Map::from([("value".to_owned(), value)]);

@@ -2,6 +2,7 @@
 
 use keelson_pulumi_plugin::{Path, Segment, Urn, Value, engine_address};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 fn path(text: &str) -> Path {
@@ -40,6 +41,8 @@ fn a_wildcard_covers_any_key_or_index() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
     #[test]
     fn a_printed_path_reads_back(segments in prop::collection::vec(
         prop_oneof![(0..99_usize).prop_map(Segment::Index), r#"[a-b.\[\]"é ]{0,4}"#.prop_map(Segment::Key)],

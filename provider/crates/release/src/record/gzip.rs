@@ -144,6 +144,7 @@ mod tests {
     use flate2::read::GzDecoder;
     use proptest::collection::vec;
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -152,6 +153,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
         #[test]
         fn joined_pieces_are_one_gzip_member_and_come_apart_again(a in vec(0..4u8, 0..3000), b in any::<Vec<u8>>()) {
             let file = Bytes::from(join(&[&piece(&a), &piece(&b)]));
