@@ -10,6 +10,7 @@
 
 mod apply;
 mod chart;
+mod children;
 mod config;
 mod file;
 mod functions;
@@ -24,6 +25,7 @@ mod wait;
 
 pub use apply::*;
 pub use chart::*;
+pub use children::*;
 pub use config::*;
 pub use file::*;
 pub use functions::*;

@@ -15,6 +15,7 @@ pub const BEGIN: &str = "keelson:index:Begin";
 pub const END: &str = "keelson:index:End";
 pub const KEPT_VALUES: &str = "keelson:index:KeptValues";
 pub const IGNORED_INPUTS: &str = "keelson:index:IgnoredInputs";
+pub const INHERITED_HOOK: &str = "keelson:index:InheritedHook";
 pub const BARRIER: &str = "keelson:index:Barrier";
 
 pub const TEMPLATE: &str = "keelson:index:template";

@@ -22,6 +22,8 @@ pub struct Package {
     pub(crate) config: Vec<Property>,
     /// The provider is the last.
     pub(crate) resources: Vec<Resource>,
+    /// Resources that programs meet only in transforms. They have no class.
+    pub(crate) overlays: Vec<Resource>,
     pub(crate) functions: Vec<Function>,
     /// The types that inputs refer to.
     pub(crate) input_types: Vec<Object>,

@@ -53,6 +53,7 @@ pub fn manifest(package: &Package, prefix: &str) -> Result<String, Error> {
 fn check_names(package: &Package) -> Result<(), Error> {
     let mut exports: Vec<_> = package.inputs().map(|it| (format!("{}Args", it.name), it.place.clone())).collect();
     exports.extend(package.resources.iter().map(|it| (it.name.clone(), it.token.clone())));
+    exports.extend(package.overlays.iter().map(|it| (format!("{}Props", it.name), it.token.clone())));
     exports.extend(package.types.iter().map(|it| (it.name.clone(), it.place.clone())));
     for function in &package.functions {
         let (name, inputs) = (function_name(&function.name), &function.inputs.name);

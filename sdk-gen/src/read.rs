@@ -16,6 +16,8 @@ pub fn package(schema: &str) -> Result<Package, Error> {
     let reader = Reader { spec: &spec };
     let (types, enums) = reader.named_types()?;
     let (resources, functions) = (reader.resources()?, reader.functions()?);
+    let is_overlay = |resource: &Resource| spec.resources.get(&resource.token).is_some_and(|it| it.is_overlay);
+    let (overlays, resources): (Vec<_>, Vec<_>) = resources.into_iter().partition(is_overlay);
     let inputs = resources.iter().map(|it| &it.inputs).chain(functions.iter().map(|it| &it.inputs));
     let outputs = resources.iter().map(|it| &it.outputs).chain(functions.iter().map(|it| &it.outputs));
     let (npm_name, python_name) = reader.package_names()?;
@@ -35,6 +37,7 @@ pub fn package(schema: &str) -> Result<Package, Error> {
         npm_name,
         python_name,
         resources,
+        overlays,
         functions,
         types,
         enums,

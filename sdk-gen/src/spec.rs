@@ -90,6 +90,7 @@ pub struct Resource {
     pub description: String,
     pub deprecation_message: Option<String>,
     pub is_component: bool,
+    pub is_overlay: bool,
     pub input_properties: Properties,
     pub required_inputs: Vec<String>,
     pub properties: Properties,

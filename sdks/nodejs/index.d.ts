@@ -356,6 +356,19 @@ export interface ProviderArgs {
     revalidateCharts?: pulumi.Input<boolean | undefined>;
 }
 
+/** One Kubernetes object. Its other top-level fields, such as `data` or `rules`, are inputs too, and a transform may change any of them. Those whose names start with `keelson` are not part of the object, and must stay as they are. */
+export interface ObjectProps {
+    /** The API group and version, such as `apps/v1`. */
+    apiVersion: string;
+    /** The kind, such as `Deployment`. */
+    kind: string;
+    /** It has a `name`, and a `namespace` unless the kind is cluster-wide. */
+    metadata: { [key: string]: any };
+    /** The `spec`, if the object has one. */
+    spec?: { [key: string]: any };
+    [input: string]: unknown;
+}
+
 /** Resolves a chart's version, and reads its metadata and default values. */
 export declare function getChart(args: GetChartArgs, opts?: pulumi.InvokeOptions): Promise<GetChartResult>;
 

@@ -20,6 +20,7 @@ fn unsupported(place: &str, schema: &Value) -> Unsupported {
 }
 
 /// The properties of a struct, as Pulumi writes them.
+#[derive(Default)]
 pub struct Fields {
     pub description: String,
     pub properties: Map<String, Value>,

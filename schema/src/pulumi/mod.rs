@@ -75,11 +75,25 @@ pub fn generate() -> Result<String, Unsupported> {
 }
 
 fn resources(converter: &mut Converter) -> Result<Value, Unsupported> {
-    Ok(json!({
+    let mut resources = json!({
         token::RELEASE: release(converter)?,
         token::CHART: component::<ChartInputs, ChartOutputs>(converter, CHART_ALIASES)?,
         token::MANIFEST: component::<ManifestInputs, ManifestOutputs>(converter, MANIFEST_ALIASES)?,
-    }))
+        token::OBJECT: child(converter.fields::<ObjectInputs>()?),
+    });
+    for (token, job) in OTHER_CHILDREN {
+        let description = format!("{job} A transform may change its options, but not its inputs.");
+        resources[token] = child(Fields { description, ..Fields::default() });
+    }
+    resources[token::BARRIER]["isComponent"] = true.into();
+    Ok(resources)
+}
+
+/// Only a component makes one. As an overlay it is documented, and no SDK has a class for it.
+fn child(inputs: Fields) -> Value {
+    let mut child = resource(inputs, Fields::default());
+    child["isOverlay"] = true.into();
+    child
 }
 
 /// A Release repeats its inputs among its outputs, with `name` and `namespace` filled in.
