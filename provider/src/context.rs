@@ -10,6 +10,7 @@ use keelson_schema::ProviderConfig;
 use crate::claims::Claims;
 use crate::connection::{Link, Probe};
 use crate::redact::Redactor;
+use crate::resources::component::Stopwatches;
 use crate::resources::release::PeerReleases;
 use crate::{inputs, source};
 
@@ -22,6 +23,7 @@ pub struct Context {
     pub peer_releases: PeerReleases,
     /// The secrets that components were given, for the messages of their children.
     pub component_secrets: Redactor,
+    pub stopwatches: Stopwatches,
 }
 
 impl Context {
@@ -37,6 +39,7 @@ impl Context {
             claims: Claims::default(),
             peer_releases: PeerReleases::default(),
             component_secrets: Redactor::default(),
+            stopwatches: Stopwatches::default(),
             config,
         })
     }

@@ -1,7 +1,7 @@
 //! The resources, and the choice among them by type token.
 
 mod addresses;
-mod component;
+pub mod component;
 pub mod diff;
 pub mod release;
 pub mod stored;
@@ -40,6 +40,7 @@ macro_rules! route {
                 token::BEGIN => Box::pin(<children::begin::Begin as Resource>::$method(call, request)).await,
                 token::END => Box::pin(<children::end::End as Resource>::$method(call, request)).await,
                 token::KEPT_VALUES => Box::pin(<children::kept_values::KeptValues as Resource>::$method(call, request)).await,
+                token::INHERITED_HOOK => Box::pin(<children::inherited_hook::InheritedHook as Resource>::$method(call, request)).await,
                 token::IGNORED_INPUTS => Box::pin(<children::ignored_inputs::IgnoredInputs as Resource>::$method(call, request)).await,
                 other => Err(unknown_type(other)),
             }

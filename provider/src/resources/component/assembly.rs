@@ -1,17 +1,17 @@
 //! Registers a component's children in order: CRDs, *begin*, the objects stage by stage, and *end*.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use keelson_chart::HookEvent;
-use keelson_cluster::{ObjectRef, Reporter, Stage};
+use keelson_cluster::{ObjectId, ObjectRef, Operation, Reporter};
 use keelson_pulumi_plugin::{Map, Path, Registered, Urn, Value};
 use keelson_release::Hook;
 use keelson_schema::token;
 
-use super::body::Member;
+use super::body::{self, Member};
 use super::children::begin::{self, Roster};
 use super::children::crd_set;
 use super::children::end::{self, Entry, Progress};
@@ -21,14 +21,13 @@ use super::details;
 use super::family::Family;
 use super::names::{ChildName, Listed};
 use super::settings::Settings;
-use super::{live, ownership};
+use super::stages::Stages;
+use super::{live, members, ownership, peer};
 use crate::call::Call;
 use crate::resources::stored;
 
 /// Registrations that wait at the engine at one time. Its own `--parallel` bounds the steps that run.
 const REGISTRATIONS_AT_ONCE: usize = 64;
-/// The state lists every dependency. Two stages with more than this many between them meet at a barrier.
-const MAX_DIRECT_DEPENDENCIES: usize = 256;
 
 const BEGIN_EVENTS: [HookEvent; 3] = [HookEvent::PreInstall, HookEvent::PreUpgrade, HookEvent::PostDelete];
 const END_EVENTS: [HookEvent; 3] = [HookEvent::PostInstall, HookEvent::PostUpgrade, HookEvent::PreDelete];
@@ -40,8 +39,10 @@ pub struct Installation {
     pub release: Value,
     pub chart: String,
     pub revision: u32,
-    /// Each with whether it holds a secret.
-    pub hooks: Vec<(Hook, bool)>,
+    /// Those that may run, each with its object.
+    pub hooks: Vec<(Hook, Member)>,
+    /// The objects of all hooks, as their documents name them.
+    pub hook_objects: Vec<Listed>,
     pub hooks_before_wait: bool,
     pub create_only_crds: bool,
 }
@@ -50,6 +51,8 @@ pub struct Installation {
 pub struct Assembly<'a> {
     pub family: &'a Family,
     pub call: &'a Call,
+    /// For warnings.
+    pub op: &'a Operation,
     pub settings: Settings,
     pub namespace: String,
     pub installation: Installation,
@@ -70,17 +73,23 @@ impl Assembly<'_> {
         let (templated, members) = members.into_iter().partition(|member| member.object.reference().is_crd());
         let crds = tokio::task::spawn_blocking(|| crds.with_templated(templated)).await??;
         let stamp = ownership::stamp(self.call, &self.family.urn);
-        let stages = Stages::of(members);
+        let own_crds: Vec<_> = crds.summaries.iter().map(|summary| summary.reference.clone()).collect();
+        let stages = Stages::of(members, &own_crds, self.op);
+        let autoscaled: HashSet<_> = stages.members().filter_map(scale_target).collect();
         let roster = Roster {
-            objects: stages.references().map(Listed).collect(),
-            crds: crds.summaries.iter().map(|summary| Listed(summary.reference.clone())).collect(),
+            objects: stages.members().map(|member| Listed(member.object.reference())).collect(),
+            crds: own_crds.into_iter().map(Listed).collect(),
             barriers: stages.barriers(),
         };
         let (mut entries, after) =
             crds.register(self.family, &self.settings, self.crd_details(), &stamp, after).await?;
 
-        let details =
-            begin::Details { hooks: self.hooks(BEGIN_EVENTS), roster, component: self.family.urn.name().to_owned() };
+        let details = begin::Details {
+            hooks: self.hooks(BEGIN_EVENTS),
+            hook_objects: self.installation.hook_objects.clone(),
+            roster,
+            component: self.family.urn.name().to_owned(),
+        };
         let begin = self.family.single(token::BEGIN, self.inputs(&details, BEGIN_EVENTS), &after).await?;
         let opened: begin::Outputs =
             begin.as_ref().map_or(Ok(Default::default()), |begin| stored::from_map(&begin.outputs))?;
@@ -91,21 +100,28 @@ impl Assembly<'_> {
             if let Some(key) = barrier {
                 after = vec![self.family.barrier(&key, &after).await?];
             }
-            let (urns, stage_entries) = self.register_stage(members, &after).await?;
+            let (urns, stage_entries) = self.register_stage(members, &autoscaled, &after).await?;
             entries.extend(stage_entries);
             if !urns.is_empty() {
                 all.extend(urns.iter().cloned());
                 after = urns;
             }
         }
+        self.register_inherited_hooks(&opened.inherited_hooks).await?;
         if let Some(earlier) = opened.earlier.filter(|_| !self.is_complete) {
             self.register_the_rest_unchanged(earlier, &details.roster).await?;
         }
         self.register_end(entries, opened.took_over_at, &all).await
     }
 
-    async fn register_stage(&self, members: Vec<Member>, after: &[Urn]) -> Result<(Vec<Urn>, Vec<Entry>)> {
-        let registrations: Vec<_> = members.into_iter().map(|member| self.register_object(member, after)).collect();
+    async fn register_stage(
+        &self,
+        members: Vec<Member>,
+        autoscaled: &HashSet<ObjectId>,
+        after: &[Urn],
+    ) -> Result<(Vec<Urn>, Vec<Entry>)> {
+        let registrations: Vec<_> =
+            members.into_iter().map(|member| self.register_object(member, autoscaled, after)).collect();
         // Every child of the stage gets its turn before the first failure is reported.
         let children: Vec<_> = stream::iter(registrations).buffered(REGISTRATIONS_AT_ONCE).collect().await;
         let (mut urns, mut entries) = (Vec::new(), Vec::new());
@@ -118,14 +134,30 @@ impl Assembly<'_> {
         Ok((urns, entries))
     }
 
-    async fn register_object(&self, member: Member, after: &[Urn]) -> Result<Option<(Urn, Option<Entry>)>> {
+    async fn register_object(
+        &self,
+        member: Member,
+        autoscaled: &HashSet<ObjectId>,
+        after: &[Urn],
+    ) -> Result<Option<(Urn, Option<Entry>)>> {
         let (object, secret) = (member.object.reference(), live::secret_parts(&member));
+        let old_name = peer::as_named(&object, member.written_namespace.as_deref());
+        let settings = self.settings.for_member(&member, autoscaled.contains(&object.id()));
         let mut inputs = member.into_inputs();
-        self.settings.for_object(&object).add_to(&mut inputs);
-        let Some(child) = self.family.member(&ChildName::of(&object), &object, inputs, after).await? else {
+        settings.add_to(&mut inputs);
+        let Some(child) = self.family.member(&ChildName::of(&object), &old_name, inputs, after).await? else {
             return Ok(None);
         };
         Ok(Some((child.urn, Entry::new(stored::from_map(&child.outputs)?, secret))))
+    }
+
+    /// They follow the objects, whose steps stop a move that would go wrong.
+    async fn register_inherited_hooks(&self, objects: &[Listed]) -> Result<()> {
+        let children = objects.iter().map(async |Listed(object)| {
+            let name = ChildName { type_token: token::INHERITED_HOOK, ..ChildName::of(object) };
+            self.family.member(&name, object, body::heading_inputs(object), &[]).await
+        });
+        try_join_all(children).await.map(drop)
     }
 
     async fn register_the_rest_unchanged(&self, earlier: Roster, now: &Roster) -> Result<()> {
@@ -181,7 +213,7 @@ impl Assembly<'_> {
         }
     }
 
-    fn hooks_at(&self, events: [HookEvent; 3]) -> impl Iterator<Item = &(Hook, bool)> {
+    fn hooks_at(&self, events: [HookEvent; 3]) -> impl Iterator<Item = &(Hook, Member)> {
         self.installation.hooks.iter().filter(move |(hook, _)| events.iter().any(|event| hook.runs_at(*event)))
     }
 
@@ -193,8 +225,11 @@ impl Assembly<'_> {
     /// The inputs of *begin* or *end*.
     fn inputs(&self, details: &impl serde::Serialize, events: [HookEvent; 3]) -> Map {
         let mut details = Value::from(stored::to_map(details));
-        for (index, _) in self.hooks_at(events).enumerate().filter(|(_, (_, is_secret))| *is_secret) {
-            details.at_mut(&Path::of(["hooks"]).index(index).key("manifest")).map(Value::make_secret);
+        for (index, (_, member)) in self.hooks_at(events).enumerate() {
+            let fields = [("manifest", member.is_secret()), ("name", members::touches_name(&member.marks.secret))];
+            for (field, _) in fields.into_iter().filter(|(_, is_secret)| *is_secret) {
+                details.at_mut(&Path::of(["hooks"]).index(index).key(field)).map(Value::make_secret);
+            }
         }
         let revision = if self.is_complete { f64::from(self.installation.revision).into() } else { Value::Unknown };
         let mut inputs = Map::from([(details::REGISTERED.to_owned(), details), (hooks::REVISION.to_owned(), revision)]);
@@ -206,29 +241,9 @@ impl Assembly<'_> {
     }
 }
 
-/// The objects in the order of their stages, each stage with the key of the barrier before it, if it has one.
-struct Stages(Vec<(Option<String>, Vec<Member>)>);
-
-impl Stages {
-    fn of(members: Vec<Member>) -> Self {
-        let mut by_stage: BTreeMap<Stage, Vec<Member>> = BTreeMap::new();
-        for member in members {
-            by_stage.entry(Stage::of(&member.object.reference())).or_default().push(member);
-        }
-        let mut before = 0;
-        let stages = by_stage.into_iter().map(|(stage, members)| {
-            let is_dense = before > 1 && members.len() > 1 && before * members.len() > MAX_DIRECT_DEPENDENCIES;
-            before = members.len();
-            (is_dense.then(|| format!("before-{stage:?}").to_lowercase()), members)
-        });
-        Self(stages.collect())
-    }
-
-    fn references(&self) -> impl Iterator<Item = ObjectRef> {
-        self.0.iter().flat_map(|(_, members)| members).map(|member| member.object.reference())
-    }
-
-    fn barriers(&self) -> Vec<String> {
-        self.0.iter().filter_map(|(barrier, _)| barrier.clone()).collect()
-    }
+/// What the member scales, if it is an autoscaler.
+fn scale_target(member: &Member) -> Option<ObjectId> {
+    let autoscaler = Some(member.object.reference()).filter(|it| it.is("autoscaling", "HorizontalPodAutoscaler"))?;
+    let part = |key| member.object.text(&format!("/spec/scaleTargetRef/{key}"));
+    Some(ObjectRef::new(part("apiVersion")?, part("kind")?, autoscaler.namespace.as_deref(), part("name")?).id())
 }

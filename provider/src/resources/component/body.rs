@@ -20,11 +20,16 @@ pub struct Member {
     pub marks: Marks,
     /// The fields that came from chance or the clock.
     pub generated: Vec<Path>,
+    /// The document's own, which may be there although the kind has no namespaces.
+    pub written_namespace: Option<String>,
+    /// The objects that must be ready before this one is applied.
+    pub needs: Vec<ObjectRef>,
 }
 
 impl Member {
     pub fn new(object: Object, marks: Marks) -> Self {
-        Self { object, marks, generated: Vec::new() }
+        let written_namespace = object.reference().namespace;
+        Self { object, marks, generated: Vec::new(), written_namespace, needs: Vec::new() }
     }
 
     /// Takes the marks off one field. A mark above it moves down to the fields beside the way there.
@@ -109,6 +114,11 @@ pub fn reference(inputs: &Map) -> Result<Option<ObjectRef>> {
         }
         _ => bail!("an object needs an `apiVersion`, a `kind` and a `metadata.name`"),
     }
+}
+
+/// The inputs of a child that only names an object.
+pub fn heading_inputs(reference: &ObjectRef) -> Map {
+    Value::map_from_json(heading(reference).into_value())
 }
 
 /// An object with nothing but its name.

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
-use keelson_chart::{HookEvent, RenderOptions};
-use keelson_cluster::{Cluster, Operation, Stage};
+use keelson_chart::RenderOptions;
+use keelson_cluster::{Cluster, ObjectRef, Operation, Stage};
 use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Map, Marks, Path, Urn, Value};
 use keelson_release::Hook;
 use keelson_schema::{ChartInputs, ChartStatus, CrdPolicy, token};
@@ -14,8 +14,8 @@ use super::children::kept_values::{self, Generated, Kept};
 use super::children::state::{self, Memory};
 use super::crds::Crds;
 use super::family::Family;
-use super::members::Resolver;
-use super::names::ChildName;
+use super::members::{Resolver, touches_name};
+use super::names::{ChildName, Listed};
 use super::settings::Settings;
 use super::{Opened, details, epoch, peer};
 use crate::call::Call;
@@ -32,24 +32,26 @@ pub async fn construct(call: &Call, request: ConstructRequest) -> Result<Constru
     let Opened { call, family, inputs, properties } = Opened::<ChartInputs>::new(call, request, peer::OF_CHART).await?;
     let install = &inputs.value.install;
     ensure!(!inputs.is_secret("name"), "`name` cannot be secret: it is in plain text in the URNs of the children");
+    let lap = call.context.stopwatches.start(family.urn.clone());
     let op = call.operation(options::timeout(&install.wait, None));
     let chart = Construction {
-        settings: Settings::new(&install.apply, &install.wait, inputs.value.moving.allow_restart_on_move)?,
+        settings: Settings::new(&inputs, &install.apply, &install.wait, &inputs.value.moving)?,
         namespace: super::namespace(&call, install.namespace.as_deref(), inputs.is_secret("namespace"))?,
         recipe: Recipe::prepare(&call, &op, &install.source, &properties).await?,
         cluster: call.cluster(&op).await?,
         call: &call,
-        op: &op,
+        op,
         family: &family,
         inputs: &inputs,
     };
+    drop(lap);
     let (outputs, last) = chart.register_children().await?;
     family.finish(outputs, last).await
 }
 
 struct Construction<'a> {
     call: &'a Call,
-    op: &'a Operation,
+    op: Operation,
     family: &'a Family,
     inputs: &'a Decoded<ChartInputs>,
     cluster: Cluster,
@@ -70,20 +72,26 @@ struct Contents {
 
 impl Construction<'_> {
     /// Returns the component's outputs, and the child that they come from.
-    async fn register_children(&self) -> Result<(Map, Option<Urn>)> {
+    async fn register_children(mut self) -> Result<(Map, Option<Urn>)> {
         let Some(state) = self.family.single(token::STATE, self.state_inputs(), &self.family.dependencies).await?
         else {
             return Ok((Map::new(), None));
         };
         let memory: Memory = stored::from_map(&state.outputs)?;
+        let lap = self.call.context.stopwatches.start(self.family.urn.clone());
+        self.op = self.op.renewed(lap.left_of(options::timeout(&self.settings.wait, None)));
         let mut contents = self.render(&memory).await?;
+        let absent = self.absent_object(&memory, &contents).await?;
+        drop(lap);
+
         let is_complete = contents.notes.is_some() && !self.has_unknown_shape();
         let after = vec![state.urn];
-        self.keep_live_values(&mut contents, is_complete, &after).await?;
+        self.keep_live_values(&mut contents, is_complete, absent, &after).await?;
 
         let Contents { crds, members, hooks, notes, used_lookup } = contents;
         let assembly = Assembly {
             call: self.call,
+            op: &self.op,
             family: self.family,
             settings: Settings {
                 epoch: used_lookup.then(|| epoch::of(&memory, &self.namespace)),
@@ -141,13 +149,13 @@ impl Construction<'_> {
         let options = RenderOptions {
             revision: memory.revision,
             is_upgrade: memory.revision > 1,
-            capabilities: rendering::capabilities(&self.cluster, self.op).await?,
+            capabilities: rendering::capabilities(&self.cluster, &self.op).await?,
             ..RenderOptions::new(name, &self.namespace)
         };
         let chance = Chance { seed: memory.seed()?, now: memory.clock, in_local_zone: false };
         let unseen = Some((epoch::ANNOTATION, epoch::of(memory, &self.namespace)));
         let setting = Setting { options, cluster: Some(self.cluster.clone()), chance, unseen };
-        let output = match recipe.render(self.call, self.op, &setting).await {
+        let output = match recipe.render(self.call, &self.op, &setting).await {
             Err(error) if setting.options.is_upgrade => {
                 Some(self.render_unfinished_install(recipe, setting).await.ok_or(error)?)
             }
@@ -169,11 +177,11 @@ impl Construction<'_> {
     /// user then corrected a value. Such a chart is still being installed.
     async fn render_unfinished_install(&self, recipe: &Recipe, mut setting: Setting) -> Option<Output> {
         setting.unseen = None;
-        if let Ok(finished_since) = recipe.render(self.call, self.op, &setting).await {
+        if let Ok(finished_since) = recipe.render(self.call, &self.op, &setting).await {
             return finished_since;
         }
         setting.options.is_upgrade = false;
-        let output = recipe.render(self.call, self.op, &setting).await.ok()??;
+        let output = recipe.render(self.call, &self.op, &setting).await.ok()??;
         let members = self
             .resolver()
             .resolve(Contents::of(&output, self.call.redactor()).ok()?.members, &mut Crds::default())
@@ -182,7 +190,7 @@ impl Construction<'_> {
         let objects: Vec<_> = members.iter().map(|member| member.object.reference()).collect();
         let late = objects.iter().map(Stage::of).max()?.min(Stage::Workload);
         for object in objects.iter().filter(|object| Stage::of(object) >= late) {
-            if self.cluster.get_metadata(self.op, object).await.ok()?.is_some() {
+            if self.cluster.get_metadata(&self.op, object).await.ok()?.is_some() {
                 return None;
             }
         }
@@ -198,7 +206,7 @@ impl Construction<'_> {
     fn resolver(&self) -> Resolver<'_> {
         Resolver {
             cluster: &self.cluster,
-            op: self.op,
+            op: &self.op,
             namespace: &self.namespace,
             preview: self.family.preview,
             wholly_secret: self.recipe.as_ref().is_some_and(Recipe::is_wholly_secret),
@@ -217,14 +225,39 @@ impl Construction<'_> {
         }
     }
 
-    async fn keep_live_values(&self, contents: &mut Contents, is_complete: bool, after: &[Urn]) -> Result<()> {
+    /// The first object of a Chart that may be new, unless the cluster has it.
+    async fn absent_object(&self, memory: &Memory, contents: &Contents) -> Result<Option<ObjectRef>> {
+        let Some(first) = contents.members.first().filter(|_| memory.revision == 1) else { return Ok(None) };
+        let object = first.object.reference();
+        let is_absent = self.cluster.get_metadata(&self.op, &object).await?.is_none();
+        Ok(is_absent.then(|| peer::as_named(&object, first.written_namespace.as_deref())))
+    }
+
+    /// Construct cannot see the state, and so cannot tell a new Chart from one that moves onto the wrong cluster.
+    /// `KeptValues` precedes every hook, so it takes the aliases of an `absent` object: if one matches, its Check fails.
+    async fn keep_live_values(
+        &self,
+        contents: &mut Contents,
+        is_complete: bool,
+        absent: Option<ObjectRef>,
+        after: &[Urn],
+    ) -> Result<()> {
         let child = if is_complete {
-            let objects = contents.members.iter().filter_map(Generated::of).collect();
+            let hooks = contents.hooks.iter().filter(|(_, member)| self.can_name(member));
+            let of_hooks = hooks.filter_map(|(_, member)| Generated::of_hook(member, &self.namespace));
+            let objects = contents.members.iter().filter_map(Generated::of).chain(of_hooks).collect();
             let rotation = self.inputs.value.rotation.as_ref().map(|rotation| stored::digest([rotation]));
-            let details = kept_values::Details { component: self.family.urn.name().to_owned(), rotation, objects };
+            let witness = contents.members.first().map(|member| Listed(member.object.reference()));
+            let details =
+                kept_values::Details { component: self.family.urn.name().to_owned(), rotation, objects, witness };
             let mut inputs = Map::from([(details::REGISTERED.to_owned(), details.to_value())]);
             self.settings.add_to(&mut inputs);
-            self.family.single(token::KEPT_VALUES, inputs, after).await?
+            match absent {
+                Some(object) => {
+                    self.family.member(&ChildName::single(token::KEPT_VALUES), &object, inputs, after).await?
+                }
+                None => self.family.single(token::KEPT_VALUES, inputs, after).await?,
+            }
         } else {
             self.family.unchanged(&ChildName::single(token::KEPT_VALUES), None).await?
         };
@@ -234,18 +267,28 @@ impl Construction<'_> {
         Ok(())
     }
 
+    /// Whether a hook's object has a lasting name that may be in plain text in the state.
+    fn can_name(&self, member: &Member) -> bool {
+        let is_secret = touches_name(&member.marks.secret) && !self.resolver().wholly_secret;
+        let varies = touches_name(&member.marks.unknown) || touches_name(&member.generated);
+        !member.object.name().is_empty() && !is_secret && !varies
+    }
+
     fn installation(&self, memory: &Memory, hooks: Vec<(Hook, Member)>) -> Installation {
         let install = &self.inputs.value.install;
         let name = memory.name.as_ref().filter(|_| !self.inputs.is_unknown("namespace"));
+        let named = hooks.iter().filter(|(_, member)| self.can_name(member));
+        let hook_objects = named.map(|(_, member)| Listed(member.object.reference())).collect();
         let hooks = hooks.into_iter().filter(|_| !install.skip_hooks).map(|(mut hook, member)| {
             hook.manifest = keelson_yaml::from_json(member.object.value());
-            (hook, member.is_secret())
+            (hook, member)
         });
         Installation {
             release: name.map_or(Value::Unknown, |name| format!("{}/{name}", self.namespace).into()),
             chart: self.recipe.as_ref().map(|recipe| recipe.chart().metadata().name.clone()).unwrap_or_default(),
             revision: memory.revision,
             hooks: hooks.collect(),
+            hook_objects,
             hooks_before_wait: install.post_hooks_before_wait,
             create_only_crds: install.crd_policy == CrdPolicy::CreateOnly,
         }
@@ -281,10 +324,9 @@ impl Contents {
             if output.untraceable().secret && redactor.redact(object.name()) != object.name() {
                 marks.secret.push(Path::of(["metadata", "name"]));
             }
-            let member = Member { object, marks, generated: taint.random };
+            let member = Member { generated: taint.random, ..Member::new(object, marks) };
             match hook.map(|index| &output.rendered.manifests.hooks[index]) {
                 None => contents.members.push(member),
-                Some(hook) if hook.events == [HookEvent::Test] => {}
                 Some(hook) => contents.hooks.push((hook.clone().into(), member)),
             }
         }

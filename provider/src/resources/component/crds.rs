@@ -15,14 +15,15 @@ use super::children::crd_set::{self, Details};
 use super::children::end::Entry;
 use super::details;
 use super::family::Family;
-use super::live;
 use super::names::ChildName;
 use super::settings::Settings;
+use super::{live, peer};
 use crate::resources::stored;
 
 /// One CRD, or another document of `crds/`, without its body.
 pub struct Summary {
     pub reference: ObjectRef,
+    written_namespace: Option<String>,
     digest: Value,
     from_directory: bool,
     secret_parts: Vec<String>,
@@ -48,6 +49,7 @@ impl Crds {
                 let digest = stored::digest([serde_json::to_vec(&object)?]).into();
                 crds.add(Summary {
                     reference: object.reference(),
+                    written_namespace: object.reference().namespace,
                     digest,
                     from_directory: true,
                     secret_parts: Vec::new(),
@@ -73,6 +75,7 @@ impl Crds {
         self.is_secret |= member.is_secret();
         self.add(Summary {
             reference: member.object.reference(),
+            written_namespace: member.written_namespace.clone(),
             digest,
             from_directory: false,
             secret_parts: live::secret_parts(member),
@@ -104,7 +107,8 @@ impl Crds {
         }
         let children = self.summaries.iter().map(async |summary| {
             let name = ChildName { type_token: token::CRD, ..ChildName::of(&summary.reference) };
-            family.member(&name, &summary.reference, summary.inputs(settings), &after).await
+            let old_name = peer::as_named(&summary.reference, summary.written_namespace.as_deref());
+            family.member(&name, &old_name, summary.inputs(settings), &after).await
         });
         let children = try_join_all(children).await?;
 
@@ -148,7 +152,7 @@ impl Crds {
 
 impl Summary {
     fn inputs(&self, settings: &Settings) -> Map {
-        let mut inputs = Value::map_from_json(body::heading(&self.reference).into_value());
+        let mut inputs = body::heading_inputs(&self.reference);
         inputs.insert(crd::DIGEST.to_owned(), self.digest.clone());
         inputs.extend(self.from_directory.then(|| (crd::FROM_DIRECTORY.to_owned(), true.into())));
         settings.for_object(&self.reference).add_to(&mut inputs);

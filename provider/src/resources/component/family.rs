@@ -16,7 +16,7 @@ use super::peer::Lineage;
 use super::settings::Settings;
 
 /// Children that come and go with the chart's content, and that stand for nothing worth protecting.
-const AUXILIARY: [&str; 3] = [token::CRD_SET, token::IGNORED_INPUTS, token::BARRIER];
+const AUXILIARY: [&str; 4] = [token::CRD_SET, token::IGNORED_INPUTS, token::INHERITED_HOOK, token::BARRIER];
 
 pub fn check_providers(options: &ResourceOptions) -> Result<()> {
     ensure!(
@@ -82,7 +82,7 @@ impl Family {
         self.send(self.registration(&ChildName::single(type_token), inputs, after)).await
     }
 
-    /// Registers the child of an object or a CRD.
+    /// Registers a child in the place of the one that pulumi-kubernetes had for `object`, if it had one.
     pub async fn member(
         &self,
         name: &ChildName,
@@ -102,8 +102,7 @@ impl Family {
     /// Registers a child as it is in state, so that a preview does not show it as deleted.
     pub async fn unchanged(&self, name: &ChildName, object: Option<&ObjectRef>) -> Result<Option<Registered>> {
         // Transforms see these inputs, and expect an object.
-        let mut inputs =
-            object.map(|object| Value::map_from_json(body::heading(object).into_value())).unwrap_or_default();
+        let mut inputs = object.map(body::heading_inputs).unwrap_or_default();
         inputs.extend(object.map(|_| ("spec".to_owned(), Value::Unknown)));
         Settings { unchanged: true, ..Settings::default() }.add_to(&mut inputs);
         self.send(self.registration(name, inputs, &self.dependencies)).await

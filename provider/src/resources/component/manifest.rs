@@ -21,8 +21,9 @@ use crate::{options, source};
 pub async fn construct(call: &Call, request: ConstructRequest) -> Result<ConstructResponse> {
     let Opened { call, family, inputs, .. } = Opened::<ManifestInputs>::new(call, request, peer::OF_MANIFEST).await?;
     let ManifestInputs { namespace, wait, apply, moving, .. } = &inputs.value;
+    let lap = call.context.stopwatches.start(family.urn.clone());
     let op = call.operation(options::timeout(wait, None));
-    let settings = Settings::new(apply, wait, moving.allow_restart_on_move)?;
+    let settings = Settings::new(&inputs, apply, wait, moving)?;
     let namespace = super::namespace(&call, namespace.as_deref(), inputs.is_secret("namespace"))?;
 
     let mut members = Vec::new();
@@ -36,10 +37,18 @@ pub async fn construct(call: &Call, request: ConstructRequest) -> Result<Constru
         Resolver { cluster: &cluster, op: &op, namespace: &namespace, preview: family.preview, wholly_secret };
     let mut crds = Crds::default();
     let members = resolver.resolve(members, &mut crds).await?;
+    drop(lap);
 
     let installation = Installation { revision: 1, ..Installation::default() };
-    let assembly =
-        Assembly { call: &call, family: &family, settings, namespace, installation, is_complete: inputs.is_known() };
+    let assembly = Assembly {
+        call: &call,
+        op: &op,
+        family: &family,
+        settings,
+        namespace,
+        installation,
+        is_complete: inputs.is_known(),
+    };
     let assembled = assembly.register(crds, members, family.dependencies.clone()).await?;
     family.finish(assembled.live, assembled.end).await
 }

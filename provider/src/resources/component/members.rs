@@ -25,7 +25,7 @@ pub struct Resolver<'a> {
 impl Resolver<'_> {
     /// Gives each object its namespace, also in `crds`, and leaves out those that cannot be named yet.
     pub async fn resolve(&self, mut members: Vec<Member>, crds: &mut Crds) -> Result<Vec<Member>> {
-        members.retain(|member| !NAME_PARTS.iter().any(|part| touches(&member.marks.unknown, part)));
+        members.retain(|member| !touches_name(&member.marks.unknown));
         for member in &mut members {
             self.check_name(member)?;
             self.cluster.foresee(&member.object);
@@ -54,7 +54,7 @@ impl Resolver<'_> {
                 "a {kind} has only a `generateName`, but a child needs a lasting `metadata.name`: set one with `patches`"
             );
         }
-        if NAME_PARTS.iter().any(|part| touches(&member.marks.secret, part)) {
+        if touches_name(&member.marks.secret) {
             if !self.wholly_secret {
                 bail!(
                     "the name or namespace of a {kind} comes from a secret, and would be in plain text in its child's \
@@ -85,8 +85,8 @@ impl Resolver<'_> {
     }
 }
 
-/// Whether one of `paths` is at or above the field.
-fn touches(paths: &[Path], field: &[&str]) -> bool {
-    let field = Path::of(field.iter().copied());
-    paths.iter().any(|path| field.starts_with(path))
+/// Whether one of `paths` is at or above a field that a child's name is made of.
+pub fn touches_name(paths: &[Path]) -> bool {
+    let mut fields = NAME_PARTS.iter().map(|part| Path::of(part.iter().copied()));
+    fields.any(|field| paths.iter().any(|path| field.starts_with(path)))
 }

@@ -9,6 +9,7 @@
 //! | `Crd`, `CrdSet` | one small child for each CRD, and all their bodies, compressed |
 //! | `Begin` | the hooks that precede the objects, and those that follow their deletion |
 //! | `Object` | one object, applied but not awaited |
+//! | `InheritedHook` | a hook's object that pulumi-kubernetes made |
 //! | `End` | the wait, the live outputs, and the other hooks |
 //!
 //! No step waits for a later one, so no order of steps can deadlock.
@@ -19,6 +20,7 @@ mod bundle;
 mod chart;
 pub mod children;
 mod crds;
+mod depends_on;
 mod details;
 mod epoch;
 mod family;
@@ -29,6 +31,8 @@ mod names;
 mod ownership;
 mod peer;
 mod settings;
+mod stages;
+mod stopwatch;
 
 use anyhow::{Result, ensure};
 use keelson_pulumi_plugin::{ConstructRequest, Map, Value};
@@ -37,6 +41,7 @@ use serde::de::DeserializeOwned;
 
 pub use chart::construct as construct_chart;
 pub use manifest::construct as construct_manifest;
+pub use stopwatch::Stopwatches;
 
 use self::family::Family;
 use self::peer::{Lineage, Predecessor};

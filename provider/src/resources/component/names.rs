@@ -47,6 +47,19 @@ impl ChildName {
     }
 }
 
+/// The component that a child's URN is under.
+pub fn component_of(child: &Urn) -> Urn {
+    let name = child.name();
+    // Both the component's name and an object's may contain colons.
+    let starts_object_key = |colon: &usize| {
+        let part = name[colon + 1..].split(':').next().unwrap_or_default();
+        part.starts_with(char::is_uppercase) && part.contains('/')
+    };
+    let colon = name.match_indices(':').map(|(colon, _)| colon).find(starts_object_key).or_else(|| name.rfind(':'));
+    let types = child.qualified_type().rsplit_once('$').map_or("", |(ancestors, _)| ancestors);
+    Urn::new(child.stack(), child.project(), None, types, &name[..colon.unwrap_or_default()])
+}
+
 /// `namespace/name`, or the name alone of an object that has no namespace.
 pub fn qualified_name(object: &ObjectRef) -> String {
     match &object.namespace {
@@ -81,6 +94,14 @@ impl TryFrom<String> for Listed {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_child_leads_back_to_its_component() {
+        let component = Urn::new("dev", "shop", None, "my:index:App$keelson:index:Chart", "eu/west:web");
+        for child in [ChildName::single(token::END), ChildName::of(&ObjectRef::new("a.io/v1", "Role", None, "a:b"))] {
+            assert_eq!(component_of(&component.child(child.type_token, &child.under(component.name()))), component);
+        }
+    }
 
     #[test]
     fn children_keep_their_names() {

@@ -1,6 +1,6 @@
 //! What pulumi-kubernetes called a component and its children, and what it kept in their state.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use keelson_cluster::{Object, ObjectRef};
 use keelson_pulumi_plugin::{Alias, AliasParent, Map, Urn, Value};
 
@@ -93,9 +93,25 @@ fn spec(type_token: &str, name: String) -> Alias {
     Alias::Spec { name, type_token: type_token.to_owned(), stack, project, parent: AliasParent::Same }
 }
 
+/// What pulumi-kubernetes named a child after. It kept a namespace that the document of a cluster-wide object had.
+pub fn as_named(resolved: &ObjectRef, written_namespace: Option<&str>) -> ObjectRef {
+    let namespace = resolved.namespace.as_deref().or(written_namespace).map(str::to_owned);
+    ObjectRef { namespace, ..resolved.clone() }
+}
+
+/// The error for a moving object that is not in the connected cluster.
+pub fn not_in_cluster(object: &ObjectRef, cluster: &str) -> anyhow::Error {
+    anyhow!(
+        "{object} is moving from pulumi-kubernetes, but {cluster} does not have the object that it made. Give Keelson \
+         the `kubeconfig` and `context` that the kubernetes provider had, also those in the stack's configuration. If \
+         the cluster is right, run `pulumi refresh` first"
+    )
+}
+
 /// Whether one of pulumi-kubernetes's object resources, which delete what they made, has written the object.
 pub fn manages(live: &Object) -> bool {
-    live.managers().any(|manager| manager.starts_with("pulumi-kubernetes"))
+    // Its first versions wrote under the name of the plugin's program.
+    live.managers().any(|manager| manager.starts_with("pulumi-kubernetes") || manager == "pulumi-resource-kubernetes")
 }
 
 /// The object that a child stood for in pulumi-kubernetes.
@@ -130,13 +146,7 @@ impl Moved {
 
     pub fn check_same_cluster(&self, live: Option<&Object>, server: &str) -> Result<()> {
         if live.and_then(Object::uid) != Some(&self.uid) {
-            bail!(
-                "{} is moving from pulumi-kubernetes, but the cluster at {server} does not have the object that it \
-                 made (UID {}). Give Keelson the `kubeconfig` and `context` that the kubernetes provider had, also \
-                 those in the stack's configuration. If the cluster is right, run `pulumi refresh` first",
-                self.reference,
-                self.uid
-            );
+            return Err(not_in_cluster(&self.reference, &format!("the cluster at {server}")));
         }
         Ok(())
     }

@@ -3,10 +3,13 @@
 use anyhow::Result;
 use keelson_cluster::ObjectRef;
 use keelson_pulumi_plugin::Map;
-use keelson_schema::{ApplyInputs, Target, WaitInputs};
+use keelson_schema::{ApplyInputs, DriftExemption, MoveInputs, Target, WaitInputs};
 use serde::{Deserialize, Serialize};
 
+use super::body::Member;
 use super::children::step::MANAGER;
+use super::names::Listed;
+use crate::inputs::Decoded;
 use crate::options;
 use crate::resources::stored;
 
@@ -23,17 +26,22 @@ pub struct Settings {
     pub allow_restart_on_move: bool,
     /// The present [revision](super::epoch) of a Chart that uses `lookup`.
     pub epoch: Option<String>,
+    /// The objects that must be ready before this child's is applied.
+    pub needs: Vec<Listed>,
     /// In a preview that cannot tell what the child will be: take its inputs from state.
     pub unchanged: bool,
 }
 
 impl Settings {
-    pub fn new(apply: &ApplyInputs, wait: &WaitInputs, allow_restart_on_move: bool) -> Result<Self> {
+    pub fn new<T>(inputs: &Decoded<T>, apply: &ApplyInputs, wait: &WaitInputs, moving: &MoveInputs) -> Result<Self> {
+        let (mut apply, mut wait) = (ApplyInputs { patches: Vec::new(), ..apply.clone() }, wait.clone());
+        // A rule that is partly unknown would seem malformed.
+        wait.wait_for.retain(|_| !inputs.is_unknown("waitFor"));
+        apply.ignore_drift.retain(|_| !inputs.is_unknown("ignoreDrift"));
         // A rule that cannot be read must fail before the first child is written, not at the last.
-        options::wait(wait)?;
-        options::apply(apply, MANAGER)?;
-        let apply = ApplyInputs { patches: Vec::new(), ..apply.clone() };
-        Ok(Self { apply, wait: wait.clone(), allow_restart_on_move, ..Self::default() })
+        options::wait(&wait)?;
+        options::apply(&apply, MANAGER)?;
+        Ok(Self { apply, wait, allow_restart_on_move: moving.allow_restart_on_move, ..Self::default() })
     }
 
     pub fn of(inputs: &Map) -> Result<Self> {
@@ -48,6 +56,21 @@ impl Settings {
         settings.apply.ignore_drift.retain(|exemption| selects(&exemption.target));
         settings.apply.recreate_on_immutable_change.retain(selects);
         settings.wait.wait_for.clear();
+        settings
+    }
+
+    /// As [`Settings::for_object`], with what the member's step must know of the other members.
+    pub fn for_member(&self, member: &Member, is_autoscaled: bool) -> Self {
+        let mut settings = self.for_object(&member.object.reference());
+        if is_autoscaled {
+            // Its autoscaler is applied later, so the step may not find it in the cluster.
+            let replicas = DriftExemption { target: Target::default(), paths: vec!["/spec/replicas".to_owned()] };
+            settings.apply.ignore_drift.push(replicas);
+        }
+        if !member.needs.is_empty() {
+            settings.needs = member.needs.iter().cloned().map(Listed).collect();
+            settings.wait.wait_for.clone_from(&self.wait.wait_for);
+        }
         settings
     }
 

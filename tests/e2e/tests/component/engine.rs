@@ -64,10 +64,105 @@ async fn transforms_providers_dependents_targets_and_aliases_work() {
         .run("refresh --diff")
         .await
         .does(Op::Update, &child(&t, "web", "ConfigMap", "a"))
-        .says([r#"value: "edited""#]);
+        .says([r#"value: "2" => "edited""#]);
     stack.preview().await.says([r#"value: "edited" => "2""#]);
     stack.destroy().await.succeeds();
     assert_eq!(t.names("ConfigMap").await, ["hook"]);
+}
+
+#[tokio::test]
+async fn a_typescript_program_transforms_a_chart_and_feeds_a_manifest_from_it() {
+    let t = Test::new().await;
+    let stack = t.stack(Language::TypeScript).await;
+    let program = |a: &str| {
+        stack.code(format!(
+            r#"
+            const label: pulumi.ResourceTransform = ({{ type, props, opts }}) => {{
+                if (type === "keelson:index:Object") {{
+                    (props as keelson.ObjectProps).metadata.labels = {{ team: "shop" }};
+                }}
+                return {{ props, opts }};
+            }};
+            const values = {{ a: "{a}", b: pulumi.secret("hunter2-hunter2") }};
+            const chart = new keelson.Chart("app", {{ chart: {chart}, values }}, {{ transforms: [label] }});
+            const data = {{ value: chart.services["web"].clusterIp }};
+            const objects = [{{ apiVersion: "v1", kind: "ConfigMap", metadata: {{ name: "after" }}, data }}];
+            new keelson.Manifest("after", {{ objects }});
+            export const ready = chart.resources["Deployment"]["web"].apply((web) => web.status.readyReplicas);
+            "#,
+            chart = json!(app(&t)),
+        ))
+    };
+    program("1").preview().await.does(Op::Create, &child(&t, "after", "ConfigMap", "after"));
+    stack.up().await.succeeds();
+    assert_eq!(stack.exports().await["ready"], 1);
+    assert_eq!(t.get("Deployment", "web").await["metadata"]["labels"]["team"], "shop");
+    assert_eq!(value_of(&t, "ConfigMap", "after").await, t.get("Service", "web").await["spec"]["clusterIP"]);
+    stack.preview().await.changes_nothing();
+
+    let resources = stack.resources().await;
+    assert!(!json!(resources).to_string().contains("hunter2"));
+    let schema: Json = serde_json::from_slice(&std::fs::read(workspace().join("schema/schema.json")).unwrap()).unwrap();
+    for type_token in resources.iter().map(|resource| resource["type"].as_str().unwrap()) {
+        assert!(schema["resources"].get(type_token).is_some(), "the schema lacks {type_token}");
+    }
+    program("2").run("up --diff").await.succeeds().says([r#"value: "1" => "2""#]);
+    stack.destroy().await.succeeds();
+    assert_eq!(t.names("ConfigMap").await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_chart_that_needs_the_crds_and_the_namespace_of_another_previews_and_installs_on_an_empty_cluster() {
+    let t = Test::new().await;
+    let (group, namespace) = (t.group(), t.unique("apps"));
+    let operator =
+        t.chart("operator").crd("widget.yaml", crd(&group, "Widget")).template("gadget.yaml", crd(&group, "Gadget"));
+    let user = t.chart("user");
+    for kind in ["Widget", "Gadget"] {
+        let guard = format!(
+            "{{{{ if not (.Capabilities.APIVersions.Has `{group}/v1/{kind}`) }}}}{{{{ fail `no API` }}}}{{{{ end }}}}\n"
+        );
+        user.template(&format!("{kind}.yaml"), guard + &custom_resource(&group, kind, "mine"));
+    }
+    let stack = t.stack(Language::Python).await;
+    stack.code(format!(
+        r#"
+        operator = keelson.Chart("operator", chart="{operator}", namespace="{namespace}", create_namespace=True)
+        keelson.Chart("user", chart="{user}", namespace="{namespace}", opts=pulumi.ResourceOptions(depends_on=[operator]))
+        "#
+    ));
+    stack.preview().await.does(Op::Create, &format!("user:Gadget.{group}/{namespace}/mine"));
+    stack.up().await.succeeds();
+    assert!(t.within(&namespace).exists("Widget", "mine").await);
+}
+
+#[tokio::test]
+async fn one_step_at_a_time_binds_a_claim_on_first_use_and_holds_back_the_dependents_of_an_unready_chart() {
+    let t = Test::new().await;
+    let class = t.unique("lazy");
+    let storage = format!(
+        "---\napiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {{name: {class}}}\n\
+         provisioner: example.com/disks\nvolumeBindingMode: WaitForFirstConsumer\n\
+         ---\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {{name: data}}\n\
+         spec: {{storageClassName: {class}, accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}}}\n"
+    );
+    let web = deployment("web", "sandbox/crash-loop")
+        + "      volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]\n";
+    let stack = t.stack(Language::Python).await;
+    stack.code(format!(
+        "chart = keelson.Chart('app', chart={}, failure_grace=1)\n\
+         keelson.Manifest('after', yaml={}, opts=pulumi.ResourceOptions(depends_on=[chart]))",
+        json!(t.chart("app").template("all.yaml", storage + &web + &service("web"))),
+        json!(config_map("after", "1")),
+    ));
+    stack.run("up --parallel 1").await.fails_with(["Deployment", "CrashLoopBackOff"]);
+    assert!(!t.exists("ConfigMap", "after").await);
+
+    t.script_pods("ready").await;
+    t.until("Deployment", "web", |web| web["status"]["readyReplicas"] == 1).await;
+    stack.run("up --parallel 1").await.succeeds();
+    assert_eq!(t.get("PersistentVolumeClaim", "data").await["status"]["phase"], "Bound");
+    assert!(t.exists("ConfigMap", "after").await);
 }
 
 #[tokio::test]

@@ -63,6 +63,24 @@ async fn a_renamed_chart_keeps_its_objects_and_generated_values_and_runs_no_hook
 }
 
 #[tokio::test]
+async fn a_password_in_a_hook_survives_a_rename_but_not_a_reinstall() {
+    let t = Test::new().await;
+    let all = hook("pre-install,pre-upgrade", secret_with("key", "randAlphaNum 20")) + &config_map("plain", "1");
+    let inputs = json!({"chart": t.chart("app").template("all.yaml", all), "name": "app"});
+    let stack = t.driver();
+    stack.chart("old", inputs.clone()).up().await.succeeds();
+    let first = value_of(&t, "Secret", "key").await;
+
+    stack.remove("old").chart("new", inputs).up().await.succeeds();
+    stack.set("new", "values", json!({"any": "change"})).up().await.succeeds().says(["pre-upgrade"]);
+    assert_eq!(value_of(&t, "Secret", "key").await, first);
+
+    stack.destroy().await.succeeds();
+    stack.up().await.succeeds();
+    assert_ne!(value_of(&t, "Secret", "key").await, first);
+}
+
+#[tokio::test]
 async fn a_chart_that_looks_up_its_own_objects_sees_them_from_its_next_revision() {
     let t = Test::new().await;
     let reuse =

@@ -74,6 +74,7 @@ async fn drift_is_shown_by_field_and_repaired_without_a_new_revision() {
     let edited = child(&t, "app", "ConfigMap", "edited");
     let refresh = stack.refresh().await;
     assert_eq!(refresh.does(Op::Delete, &child(&t, "app", "ConfigMap", "deleted")).step(&edited).paths, ["data.value"]);
+    stack.refresh().await.succeeds();
     stack.up().await.does(Op::Update, &edited);
 
     assert_eq!(t.get("ConfigMap", "edited").await["data"], json!({"value": "1", "other": "x"}));

@@ -1,10 +1,12 @@
 //! Chart and Manifest. What they share with Release is tested for both in `objects`.
 
 mod engine;
+mod failures;
 mod generated;
 mod hooks;
 mod life;
 mod manifest;
+mod order;
 mod ownership;
 mod previews;
 mod real_charts;

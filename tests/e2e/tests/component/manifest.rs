@@ -95,3 +95,12 @@ async fn secret_text_is_applied_with_a_warning_and_stays_out_of_state() {
     assert_eq!(value_of(&t, "ConfigMap", "a").await, "hunter2-hunter2");
     assert!(!stack.exported_state().contains("hunter2"));
 }
+
+#[tokio::test]
+async fn an_objects_field_may_have_the_name_of_another_childs_input() {
+    let t = Test::new().await;
+    let widget = custom_resource(&t.group(), "Widget", "w") + "details: mine\n";
+    let stack = t.driver();
+    stack.declare(MANIFEST, "all", json!({"yaml": crd(&t.group(), "Widget") + &widget})).up().await.succeeds();
+    assert_eq!(t.get("Widget", "w").await["details"], "mine");
+}

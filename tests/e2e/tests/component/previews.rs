@@ -39,6 +39,7 @@ async fn an_unknown_input_shows_the_fields_that_it_decides_and_never_a_deletion(
         ("version", unknown()),
         ("namespace", unknown()),
         ("name", unknown()),
+        ("waitFor", json!([{"kind": "Job", "condition": unknown()}])),
     ] {
         let preview = stack.chart("app", inputs.clone()).set("app", input, &value).preview().await;
         assert_eq!(object_changes(&preview), [], "{input}: {value}\n{preview}");

@@ -24,6 +24,7 @@ async fn what_is_rendered_from_a_secret_is_secret_and_the_rest_stays_readable() 
         config_map("branch", "{{ if .Values.encoded }}{{ .Values.encoded }}{{ end }}"),
         annotated("note", "{{ .Values.encoded }}", config_map("annotated", "{{ .Values.colour }}")),
         hook("pre-install,post-install", config_map("hook", "{{ .Values.encoded }}")),
+        hook("pre-install", config_map("{{ first .Values.list }}", "1")),
         annotated("note", "{{ .Values.encoded }}", crd(&t.group(), "Widget")),
     ];
     let chart = t

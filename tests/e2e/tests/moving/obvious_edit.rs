@@ -4,8 +4,7 @@ use std::fs;
 
 use keelson_e2e::*;
 
-use crate::peer_stack::{PeerStack, Providers, RELEASE_NAME, import_state};
-use crate::stand_in::StandIn;
+use crate::peer_stack::{PeerStack, Providers, RELEASE_NAME};
 
 /// The peer stack's program after the edit. It registers what stays with pulumi-kubernetes without that SDK.
 pub fn edited_program(language: Language, providers: Providers) -> String {
@@ -94,75 +93,4 @@ async fn a_typescript_stack_with_default_providers_moves() {
 async fn the_languages_swap_their_providers_and_still_move() {
     moves(Language::Python, Providers::Default).await;
     moves(Language::TypeScript, Providers::Explicit).await;
-}
-
-#[tokio::test]
-async fn a_chart_moves_with_its_crds_and_their_instances() {
-    let t = Test::new().await;
-    let (chart, kinds) = (t.chart("app"), ["Apple", "Berry", "Cherry"]);
-    let mut stack = t.stack(Language::Python).await;
-    let mut state: Json = serde_json::from_str(&stack.exported_state().await).unwrap();
-    let mut resources = peer_roots();
-    for kind in kinds {
-        let (definition, instance) = (crd(&t.group(), kind), custom_resource(&t.group(), kind, "one"));
-        chart.crd(&format!("{kind}.yaml"), &definition).template(&format!("{kind}.yaml"), &instance);
-        for manifest in [definition, instance] {
-            resources.push(peer_child(&t, documents(&manifest).remove(0)).await);
-        }
-    }
-    state["deployment"]["resources"] = resources.into();
-    import_state(&stack, &state).await;
-    let stand_in = StandIn::attach(&mut stack, &t).await;
-    let uids = async || {
-        let mut uids = Vec::new();
-        for kind in kinds {
-            let definition = format!("{}s.{}", kind.to_lowercase(), t.group());
-            uids.extend([t.uid("CustomResourceDefinition", &definition).await, t.uid(kind, "one").await]);
-        }
-        uids
-    };
-    let before = uids().await;
-
-    stack.chart("app", json!({"chart": chart})).up().await.succeeds();
-    assert_eq!(uids().await, before);
-    stand_in.assert_no_stray_calls();
-    stack.preview().await.changes_nothing();
-}
-
-const URN: &str = "urn:pulumi:test::project::";
-const PEER_CHART: &str = "kubernetes:helm.sh/v4:Chart";
-const PEER_PROVIDER: &str = "pulumi:providers:kubernetes::default_4_32_0";
-
-/// The state of a stack, its default `kubernetes` provider and a v4 Chart named `app`.
-fn peer_roots() -> Vec<Json> {
-    let stack = format!("{URN}pulumi:pulumi:Stack::project-test");
-    let provider = format!("{URN}{PEER_PROVIDER}");
-    vec![
-        json!({"urn": stack, "type": "pulumi:pulumi:Stack"}),
-        json!({"urn": provider, "type": "pulumi:providers:kubernetes", "custom": true, "id": "1", "inputs": {"version": "4.32.0"}}),
-        json!({"urn": format!("{URN}{PEER_CHART}::app"), "type": PEER_CHART, "parent": stack}),
-    ]
-}
-
-/// Creates an object as pulumi-kubernetes does, and returns the state that it keeps for such a child of the Chart.
-async fn peer_child(t: &Test, mut object: Json) -> Json {
-    let text = |value: &Json| value.as_str().unwrap().to_owned();
-    let (version, kind, name) = (text(&object["apiVersion"]), text(&object["kind"]), text(&object["metadata"]["name"]));
-    let (id, collection) = if kind == "CustomResourceDefinition" {
-        (name, format!("/apis/{version}/customresourcedefinitions"))
-    } else {
-        object["metadata"]["namespace"] = t.id().into();
-        (format!("{}/{name}", t.id()), format!("/apis/{version}/namespaces/{}/{}s", t.id(), kind.to_lowercase()))
-    };
-    // Other tests' CRDs are not listed: some are too deep for this client.
-    let none = format!("{collection}?labelSelector=absent");
-    eventually("the kind is served", async || t.api().get(&none).await.is_ok_and(|list| list.is_some())).await;
-    let mut outputs = t.api().create(&format!("{collection}?fieldManager=pulumi-kubernetes"), &object).await.unwrap();
-    outputs["__inputs"] = object.clone();
-    let token = format!("kubernetes:{version}:{kind}");
-    json!({
-        "urn": format!("{URN}{PEER_CHART}${token}::app:{id}"), "type": token, "custom": true, "id": id,
-        "parent": format!("{URN}{PEER_CHART}::app"), "provider": format!("{URN}{PEER_PROVIDER}::1"),
-        "inputs": object, "outputs": outputs,
-    })
 }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use anyhow::{Result, bail};
 use keelson_chart::HookEvent;
-use keelson_cluster::{Object, ObjectRef};
+use keelson_cluster::{Desired, Object, ObjectRef, Unserved};
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Map, UpdateRequest,
 };
@@ -17,10 +17,9 @@ use super::Child;
 use super::hooks::{self, Hooks};
 use super::step::Step;
 use crate::call::Call;
-use crate::resources::component::details;
 use crate::resources::component::names::{ChildName, Listed};
 use crate::resources::component::ownership::{self, Refusal};
-use crate::resources::component::peer;
+use crate::resources::component::{body, details, peer};
 use crate::resources::stored;
 
 /// The most objects that one error names.
@@ -29,10 +28,12 @@ const MAX_LISTED: usize = 20;
 pub struct Begin;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Details {
     #[serde(flatten)]
     pub hooks: Hooks,
+    /// The objects of the hooks of every event, as their documents name them.
+    pub hook_objects: Vec<Listed>,
     #[serde(flatten)]
     pub roster: Roster,
     pub component: String,
@@ -54,6 +55,9 @@ pub struct Roster {
 pub struct Outputs {
     /// The revision at which the Chart took over objects that were installed already, and so ran no hooks.
     pub took_over_at: Option<u32>,
+    /// The hooks' objects that pulumi-kubernetes had children for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inherited_hooks: Vec<Listed>,
     /// Only in the preview of an update: the children that the last run registered.
     pub earlier: Option<Roster>,
 }
@@ -69,15 +73,23 @@ impl Child for Begin {
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let Details { mut hooks, roster, .. } = details::of(&request.inputs)?;
-        let existing = existing(&step, &roster.objects).await?;
-        refuse_those_of_others(&step, &existing)?;
+        let mut details: Details = details::of(&request.inputs)?;
+        let objects = &details.roster.objects;
+        let existing = existing(&step, objects).await?;
+        let is_moving = existing.iter().any(|(_, live)| peer::manages(live));
+        // An object with nothing but a name has no field managers, so it may be moving too.
+        let spares_bare = is_moving || !details.hooks.any_at(HookEvent::PreInstall);
+        let judged = existing.iter().filter(|(_, live)| !spares_bare || live.managers().next().is_some());
+        refuse_those_of_others(&step, judged)?;
 
         let mut outputs = Outputs::default();
-        if is_installed_already(&existing, roster.objects.len()) {
+        if is_moving || objects.is_empty() {
+            outputs.inherited_hooks = inherited_hooks(&step, &details).await?;
+        }
+        if is_moving || is_installed_already(&existing, objects.len()) || !outputs.inherited_hooks.is_empty() {
             outputs.took_over_at = hooks::revision(&request.inputs);
         } else {
-            hooks.run(&step, HookEvent::PreInstall, request.preview).await?;
+            details.hooks.run(&step, HookEvent::PreInstall, request.preview).await?;
         }
         Ok(CreateResponse { id: "begin".to_owned(), outputs: stored::to_outputs(&outputs) })
     }
@@ -87,7 +99,7 @@ impl Child for Begin {
         let (old, mut new): (Details, Details) = (details::of(&request.old_inputs)?, details::of(&request.inputs)?);
         let known: HashSet<_> = old.roster.objects.iter().map(|listed| listed.0.id()).collect();
         new.roster.objects.retain(|listed| !known.contains(&listed.0.id()));
-        refuse_those_of_others(&step, &existing(&step, &new.roster.objects).await?)?;
+        refuse_those_of_others(&step, existing(&step, &new.roster.objects).await?.iter())?;
 
         new.hooks.run(&step, HookEvent::PreUpgrade, request.preview).await?;
         let earlier = request.preview.then_some(old.roster);
@@ -95,7 +107,7 @@ impl Child for Begin {
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
-        let Details { mut hooks, roster, component } = details::of(&request.inputs)?;
+        let Details { mut hooks, roster, component, .. } = details::of(&request.inputs)?;
         if !hooks.any_at(HookEvent::PostDelete) || hooks::is_still_declared(call, &request.inputs) {
             return Ok(());
         }
@@ -118,6 +130,21 @@ async fn existing<'a>(step: &Step<'_>, objects: &'a [Listed]) -> Result<Vec<(&'a
     Ok(references.into_iter().zip(live).filter_map(|(object, live)| Some((object, live?))).collect())
 }
 
+/// All of the hooks' objects if pulumi-kubernetes made one: its state may hold a Job that has removed itself.
+async fn inherited_hooks(step: &Step<'_>, details: &Details) -> Result<Vec<Listed>> {
+    let mut headings: Vec<_> =
+        details.hook_objects.iter().map(|listed| Desired::new(body::heading(&listed.0))).collect();
+    step.cluster.resolve(&step.op, &mut headings, &details.hooks.namespace, Unserved::Tolerate).await?;
+    let resolved: Vec<_> = headings.iter().map(Desired::reference).collect();
+    if !step.metadata_of(&resolved).await?.iter().flatten().any(peer::manages) {
+        return Ok(Vec::new());
+    }
+    let mut taken: HashSet<_> =
+        details.roster.objects.iter().chain(&details.roster.crds).map(|listed| listed.0.id()).collect();
+    let hooks = resolved.into_iter().zip(&details.hook_objects).filter(|(object, _)| taken.insert(object.id()));
+    Ok(hooks.map(|(object, written)| Listed(peer::as_named(object, written.0.namespace.as_deref()))).collect())
+}
+
 fn has_other_owner(step: &Step<'_>, component: &str, object: &ObjectRef, live: &Object) -> bool {
     let is_ours = |stamp: &Stamp| {
         stamp.is_of_same_stack(&step.stamp(0)) && ChildName::of(object).is_named_by(&stamp.urn, component)
@@ -127,9 +154,12 @@ fn has_other_owner(step: &Step<'_>, component: &str, object: &ObjectRef, live: &
 
 /// Each object's own step would refuse too, but only after the hooks and some of the others had been written.
 /// Only that step knows whether an object of pulumi-kubernetes's is moving over.
-fn refuse_those_of_others(step: &Step<'_>, existing: &[(&ObjectRef, Object)]) -> Result<()> {
+fn refuse_those_of_others<'a>(
+    step: &Step<'_>,
+    existing: impl Iterator<Item = &'a (&'a ObjectRef, Object)>,
+) -> Result<()> {
     let refusal = |live| ownership::admit_new(Some(live), &step.stamp(0), &step.settings.apply).err();
-    let owners = existing.iter().filter_map(|(object, live)| match refusal(live)? {
+    let owners = existing.filter_map(|(object, live)| match refusal(live)? {
         Refusal::Exists(owner) => Some((object, owner)),
         _ => None,
     });
@@ -151,5 +181,5 @@ fn refuse_those_of_others(step: &Step<'_>, existing: &[(&ObjectRef, Object)]) ->
 fn is_installed_already(existing: &[(&ObjectRef, Object)], total: usize) -> bool {
     let was_installed = |live: &Object| Stamp::of(live).is_some() || ownership::helm_release(live).is_some();
     let installed = existing.iter().filter(|(_, live)| was_installed(live) && !ownership::is_kept(live)).count();
-    installed * 2 > total || existing.iter().any(|(_, live)| peer::manages(live))
+    installed * 2 > total
 }

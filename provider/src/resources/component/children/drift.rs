@@ -1,7 +1,10 @@
 //! An object's drift, kept in its outputs from the refresh that saw it to the update that repairs it.
 //!
-//! The live values lie at their own paths, where the engine looks for the "before" of a change. The inputs stay what
-//! the program said, so a later refresh compares with the same thing.
+//! The live values lie at their own paths, where the engine looks for the "before" of a change. A plain value that was
+//! edited also goes into the inputs, since only there does a refresh show it beside the old one. The shape of the inputs
+//! and their secrets stay what the program said.
+
+use std::collections::BTreeMap;
 
 use keelson_cluster::{FieldChange, Step};
 use keelson_pulumi_plugin::{Change, ChangeKind, DiffRequest, Map, Path, Segment, Value};
@@ -11,16 +14,24 @@ use crate::resources::stored::secret_if;
 /// The output that lists the paths.
 const PATHS: &str = "drift";
 
-pub fn record(outputs: &mut Map, inputs: &Map, fields: Vec<FieldChange>) {
-    let secrets = Value::map_marks(inputs).secret;
+/// Returns the inputs to store.
+pub fn record(outputs: &mut Map, inputs: Map, fields: Vec<FieldChange>) -> Map {
+    let secrets = Value::map_marks(&inputs).secret;
+    let mut inputs = Value::Object(inputs);
     let mut live = Value::Object(Map::new());
     let mut paths = Vec::new();
-    for FieldChange { path, before, .. } in fields {
+    for FieldChange { path, before, after } in fields {
         let path: Path = path.0.into_iter().map(segment).collect();
         // The keys inside a secret are secret too.
         let (path, value) = match secrets.iter().find(|secret| path.starts_with(secret)) {
             Some(secret) => (secret.clone(), Some(Value::secret("changed"))),
             None => {
+                if let Some((input, (live, wanted))) = inputs.at_mut(&path).zip(before.clone().zip(after))
+                    && matches!(input, Value::String(_) | Value::Number(_) | Value::Bool(_))
+                    && *input == Value::from(wanted)
+                {
+                    *input = live.into();
+                }
                 let holds_secret = secrets.iter().any(|secret| secret.starts_with(&path));
                 (path, before.map(|value| secret_if(holds_secret, value)))
             }
@@ -37,19 +48,22 @@ pub fn record(outputs: &mut Map, inputs: &Map, fields: Vec<FieldChange>) {
         }
     }
     outputs.insert(PATHS.to_owned(), paths.into());
+    if let Value::Object(inputs) = inputs { inputs } else { Map::new() }
 }
 
-/// The changes that repair the recorded drift, but for those that the user ignores.
-pub fn changes(request: &DiffRequest) -> Vec<(Path, Change)> {
-    let Some(paths) = request.old_outputs.get(PATHS).and_then(Value::as_array) else { return Vec::new() };
+/// Adds the changes that repair the recorded drift, but for those that the user ignores.
+pub fn add_to(changes: &mut BTreeMap<Path, Change>, request: &DiffRequest) {
+    let Some(paths) = request.old_outputs.get(PATHS).and_then(Value::as_array) else { return };
     let ignored: Vec<Path> = request.ignore_changes.iter().filter_map(|path| path.parse().ok()).collect();
     let live = Value::Object(request.old_outputs.clone());
-    let paths = paths.iter().filter_map(|path| path.as_str()?.parse::<Path>().ok());
-    let change = |path: Path| {
+    for path in paths.iter().filter_map(|path| path.as_str()?.parse::<Path>().ok()) {
+        if ignored.iter().any(|ignored| ignored.covers(&path)) {
+            changes.remove(&path);
+            continue;
+        }
         let kind = if live.at(&path).is_none_or(Value::is_null) { ChangeKind::Add } else { ChangeKind::Update };
-        (path, Change::of_output(kind))
-    };
-    paths.filter(|path| !ignored.iter().any(|ignored| ignored.covers(path))).map(change).collect()
+        changes.entry(path).or_insert(Change::of_output(kind));
+    }
 }
 
 fn segment(step: Step) -> Segment {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use keelson_cluster::{Object, ObjectRef};
 use keelson_pulumi_plugin::{
-    CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, Path, UpdateRequest, Value,
+    CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, Path, UpdateRequest, Value,
 };
 use keelson_release::Stamp;
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,8 @@ pub struct Details {
     /// A digest of the `rotation` input.
     pub rotation: Option<String>,
     pub objects: Vec<Generated>,
+    /// An object that is no hook. It tells whether the Chart continues the installation that left the hooks' objects.
+    pub witness: Option<Listed>,
 }
 
 impl Details {
@@ -68,6 +70,13 @@ impl Generated {
         let fields: BTreeMap<_, _> = member.generated.iter().map(body::pointer).filter_map(digest).collect();
         (!fields.is_empty()).then(|| Self { object: Listed(member.object.reference()), fields })
     }
+
+    /// A hook counts only if it holds settings. `namespace` is for one that names none.
+    pub fn of_hook(member: &Member, namespace: &str) -> Option<Self> {
+        let mut object = Some(member.object.reference()).filter(|it| it.is("", "Secret") || it.is("", "ConfigMap"))?;
+        object.namespace.get_or_insert_with(|| namespace.to_owned());
+        Some(Self { object: Listed(object), ..Self::of(member)? })
+    }
 }
 
 /// The outputs.
@@ -97,6 +106,14 @@ impl Kept {
 }
 
 impl Child for KeptValues {
+    /// Old inputs that name an object are those that pulumi-kubernetes had for one which this cluster lacks.
+    fn check(_: &Call, request: CheckRequest) -> Result<Map> {
+        match body::reference(&request.old_inputs) {
+            Ok(Some(object)) => Err(peer::not_in_cluster(&object, "the connected cluster")),
+            _ => Ok(request.inputs),
+        }
+    }
+
     fn diff(request: &DiffRequest) -> Result<DiffResponse> {
         let (old, new): (Details, Details) = (details::of(&request.old_inputs)?, details::of(&request.inputs)?);
         let kept: Kept = stored::from_map(&request.old_outputs)?;
@@ -110,7 +127,7 @@ impl Child for KeptValues {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         let details: Details = details::of(&request.inputs)?;
         let mut kept = Kept::default();
-        keep_live_values(&step, &details.component, details.objects.iter().collect(), &mut kept).await?;
+        keep_live_values(&step, &details, details.objects.iter().collect(), &mut kept).await?;
         Ok(CreateResponse { id: "kept-values".to_owned(), outputs: kept.to_outputs() })
     }
 
@@ -132,15 +149,22 @@ impl Child for KeptValues {
                 }
             }
         }
-        keep_live_values(&step, &new.component, new.arrivals_since(&old), &mut kept).await?;
+        keep_live_values(&step, &new, new.arrivals_since(&old), &mut kept).await?;
         Ok(kept.to_outputs())
     }
 }
 
-async fn keep_live_values(step: &Step<'_>, component: &str, objects: Vec<&Generated>, kept: &mut Kept) -> Result<()> {
+async fn keep_live_values(step: &Step<'_>, details: &Details, objects: Vec<&Generated>, kept: &mut Kept) -> Result<()> {
     for Generated { object: Listed(object), fields } in objects {
-        let live = step.cluster.get(&step.op, object).await?;
-        let Some(live) = live.filter(|live| is_inherited(step, component, object, live)) else { continue };
+        let Some(live) = step.cluster.get(&step.op, object).await? else { continue };
+        let is_taken_over = if live.annotation("helm.sh/hook").is_some() {
+            peer::manages(&live) || continues_an_installation(step, details).await?
+        } else {
+            is_inherited(step, &details.component, object, &live)
+        };
+        if !is_taken_over {
+            continue;
+        }
         let mut pointers = Vec::new();
         for (pointer, digest) in fields {
             if let Some(text) = live_text(&live, pointer).filter(|text| stored::digest([text]) != *digest) {
@@ -156,6 +180,13 @@ async fn keep_live_values(step: &Step<'_>, component: &str, objects: Vec<&Genera
         }
     }
     Ok(())
+}
+
+/// A hook's object has no stamp, and also outlives an installation that was deleted.
+async fn continues_an_installation(step: &Step<'_>, details: &Details) -> Result<bool> {
+    let Some(Listed(object)) = &details.witness else { return Ok(false) };
+    let live = step.cluster.get_metadata(&step.op, object).await?;
+    Ok(live.is_some_and(|live| !ownership::is_kept(&live) && is_inherited(step, &details.component, object, &live)))
 }
 
 /// Whether the Chart is about to take the object over, also from an earlier life of its own.

@@ -7,6 +7,7 @@ mod drift;
 pub mod end;
 pub mod hooks;
 pub mod ignored_inputs;
+pub mod inherited_hook;
 pub mod kept_values;
 pub mod object;
 pub mod state;
@@ -24,6 +25,9 @@ use crate::resources::Resource;
 
 /// A kind of child. By default it has nothing of its own in the cluster to read or delete.
 pub trait Child {
+    /// False if an input named `details` is the user's own.
+    const HAS_DETAILS: bool = true;
+
     /// Returns the inputs to store.
     fn check(_call: &Call, request: CheckRequest) -> Result<Map> {
         Ok(request.inputs)
@@ -50,7 +54,9 @@ impl<C: Child> Resource for C {
         if Settings::of(&request.inputs)?.unchanged && !request.old_inputs.is_empty() {
             request.inputs = request.old_inputs.clone();
         }
-        super::details::hide(&mut request.inputs);
+        if C::HAS_DETAILS {
+            super::details::hide(&mut request.inputs);
+        }
         Ok(CheckResponse { inputs: <C as Child>::check(call, request)?, failures: Vec::new() })
     }
 

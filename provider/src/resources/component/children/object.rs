@@ -1,7 +1,9 @@
 //! One object of a Chart or a Manifest. Its step ends once it is applied: the component's *end* awaits it.
 
 use anyhow::{Context as _, Result, bail};
-use keelson_cluster::{Action, ApplyOptions, Desired, Exemption, Object, ObjectRef, Planned, Selector, Unserved};
+use keelson_cluster::{
+    Action, ApplyOptions, Desired, Exemption, Object, ObjectRef, Planned, Selector, Unserved, WaitTarget,
+};
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
     ReadRequest, ReadResponse, UpdateRequest, Value,
@@ -94,6 +96,8 @@ impl Before {
 }
 
 impl Child for ObjectChild {
+    const HAS_DETAILS: bool = false;
+
     fn check(call: &Call, request: CheckRequest) -> Result<Map> {
         if let Some(object) = body::reference(&request.inputs)? {
             call.context.claims.claim(Claim::Object(object.id()), &request.urn)?;
@@ -116,7 +120,7 @@ impl Child for ObjectChild {
         if body::reference(&request.old_inputs)?.zip(wanted).is_some_and(|(old, new)| old.id() != new.id()) {
             changes.values_mut().for_each(|change| change.replace = true);
         }
-        changes.extend(drift::changes(request));
+        drift::add_to(&mut changes, request);
         Ok(DiffResponse { changes, needs_update: written.unconfirmed, ..DiffResponse::default() })
     }
 
@@ -141,13 +145,15 @@ impl Child for ObjectChild {
         object.set_namespace(written.reference()?.namespace.as_deref());
         let drifted = step.cluster.drift(&step.op, &[Desired::new(object)], &step.apply_options()?).await?;
 
-        let mut outputs = stored::to_outputs(&written);
+        let (mut outputs, mut inputs) = (stored::to_outputs(&written), None);
         match drifted.into_iter().next().map(|drifted| drifted.drift) {
             None => {}
             Some(keelson_cluster::Drift::Missing) => return Ok(None),
-            Some(keelson_cluster::Drift::Changed(fields)) => drift::record(&mut outputs, &request.inputs, fields),
+            Some(keelson_cluster::Drift::Changed(fields)) => {
+                inputs = Some(drift::record(&mut outputs, request.inputs, fields));
+            }
         }
-        Ok(Some(ReadResponse { id: request.id, inputs: None, outputs }))
+        Ok(Some(ReadResponse { id: request.id, inputs, outputs }))
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
@@ -176,6 +182,9 @@ impl Write<'_> {
         cluster.resolve(op, &mut desired, cluster.default_namespace(), unserved).await?;
         let reference = desired[0].reference();
         let options = self.options()?;
+        if !preview {
+            self.await_needs().await?;
+        }
 
         let survey = cluster.survey(op, &desired, &options).await?;
         let written = self.before.admit(&self.step, reference, survey.live(reference))?;
@@ -201,6 +210,20 @@ impl Write<'_> {
                 Err(Error::partial(written.id(), outputs, failure.error).into())
             }
         }
+    }
+
+    async fn await_needs(&self) -> Result<()> {
+        let Step { cluster, op, settings, .. } = &self.step;
+        if settings.needs.is_empty() || settings.wait.skip_await {
+            return Ok(());
+        }
+        let needs: Vec<_> = settings.needs.iter().map(|listed| &listed.0).collect();
+        // One that is gone is a Job that has removed itself, which *end* judges.
+        let targets = needs.iter().zip(self.step.metadata_of(&needs).await?).filter_map(|(object, live)| {
+            Some(WaitTarget { reference: (*object).clone(), uid: live?.uid().map(str::to_owned), live: None })
+        });
+        let outcome = cluster.wait(op, &targets.collect::<Vec<_>>(), &self.step.wait_options()?).await;
+        outcome.map(drop).context("this object is held back by its `depends-on` annotation")
     }
 
     /// A field that the user ignores keeps its live value.

@@ -16,7 +16,8 @@ use crate::call::Call;
 use crate::claims::Claim;
 use crate::options;
 use crate::resources::component::settings::Settings;
-use crate::resources::component::{epoch, ownership};
+use crate::resources::component::stopwatch::Lap;
+use crate::resources::component::{epoch, names, ownership};
 
 /// The field manager of a component's objects.
 pub const MANAGER: &str = "keelson";
@@ -28,6 +29,7 @@ pub struct Step<'a> {
     pub cluster: Cluster,
     pub op: Operation,
     pub settings: Settings,
+    _lap: Lap,
 }
 
 impl<'a> Step<'a> {
@@ -35,8 +37,9 @@ impl<'a> Step<'a> {
         // A pod's events or a hook's logs may quote a secret that only the component was given.
         call.redactor().absorb(&call.context.component_secrets);
         let settings = Settings::of(inputs)?;
-        let op = call.operation(options::timeout(&settings.wait, timeout));
-        Ok(Self { call, urn, cluster: call.cluster(&op).await?, op, settings })
+        let lap = call.context.stopwatches.start(names::component_of(urn));
+        let op = call.operation(lap.left_of(options::timeout(&settings.wait, timeout)));
+        Ok(Self { call, urn, cluster: call.cluster(&op).await?, op, settings, _lap: lap })
     }
 
     pub fn stamp(&self, token: u64) -> Stamp {
