@@ -124,6 +124,19 @@ async fn a_rollout_past_its_deadline_ends_the_wait() {
 }
 
 #[tokio::test]
+async fn a_passed_deadline_does_not_fail_the_return_to_what_worked() {
+    let t = Test::new().await;
+    let web = |image, seconds: u32| deployment("web", image) + &format!("  progressDeadlineSeconds: {seconds}\n");
+    let stack = impatient(&t, web("app", 600));
+    stack.up().await.succeeds();
+    t.chart("app").template("all.yaml", web("sandbox/never-ready", 1));
+    stack.up().await.fails_with(["ProgressDeadlineExceeded"]);
+
+    t.chart("app").template("all.yaml", web("app", 600));
+    stack.up().await.succeeds();
+}
+
+#[tokio::test]
 async fn an_annotation_limits_or_skips_the_wait_for_its_object() {
     let t = Test::new().await;
     let skipped = annotated("pulumi.com/skipAwait", "true", deployment("optional", "sandbox/never-ready"));

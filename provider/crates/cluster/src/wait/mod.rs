@@ -78,6 +78,8 @@ pub struct NotReady {
     /// The time that ran out, or none if an object failed for good.
     pub timed_out: Option<Duration>,
     pub objects: Vec<Unready>,
+    /// The way out, if the inputs offer one.
+    pub advice: Option<&'static str>,
 }
 
 /// An object that did not get ready.
@@ -101,12 +103,13 @@ impl fmt::Display for NotReady {
         }
         for (position, Unready { reference, reason, details }) in self.objects.iter().enumerate() {
             if position == 5 * MAX_LISTED {
-                return write!(f, "\n  and {} more", self.objects.len() - position);
+                write!(f, "\n  and {} more", self.objects.len() - position)?;
+                break;
             }
             write!(f, "\n  {reference}: {reason}")?;
             details.iter().try_for_each(|line| write!(f, "\n    {line}"))?;
         }
-        Ok(())
+        self.advice.map_or(Ok(()), |advice| write!(f, "\n{advice}"))
     }
 }
 
@@ -143,8 +146,15 @@ impl Cluster {
         if state.unready.is_empty() {
             return Ok(state.seen);
         }
+        let advice = match options.goal {
+            Goal::Ready => {
+                "Raise `timeout` if it only takes longer. `waitFor` changes or skips the wait for an object."
+            }
+            Goal::Finished => "Raise `timeout` if it only takes longer.",
+        };
         Err(NotReady {
             timed_out,
+            advice: timed_out.map(|_| advice),
             objects: Box::pin(self.explain(&op.renewed(DIAGNOSIS), targets, &state, timed_out.is_some())).await,
         }
         .into())

@@ -76,7 +76,12 @@ impl Waiter<'_> {
             (_, Ok(None)) => {
                 let ready_condition = live.condition("Ready").is_some()
                     || Box::pin(self.cluster.expects_ready_condition(self.op, reference)).await?;
-                Standard::Kind(Expectations { ignore_jobs: ignores_it, ready_condition, binds_on_use: false })
+                Standard::Kind(Expectations {
+                    ignore_jobs: ignores_it,
+                    ready_condition,
+                    binds_on_use: false,
+                    earlier_deadline: readiness::earlier_deadline(&live),
+                })
             }
         };
         if is_passive(reference) && matches!(&standard, Standard::Checks(checks) if !checks.is_empty()) {

@@ -1,5 +1,6 @@
 //! When an object is ready: a pure function of its state.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::order::is_built_in;
@@ -25,6 +26,8 @@ pub(super) struct Expectations {
     pub ready_condition: bool,
     /// A claim's class binds it only once a pod uses it.
     pub binds_on_use: bool,
+    /// When an earlier rollout passed its deadline. The condition says so until the present one makes progress.
+    pub earlier_deadline: Option<Timestamp>,
 }
 
 const ACTIVE_KINDS: [&str; 13] = [
@@ -70,7 +73,9 @@ pub(super) fn readiness(object: &Object, expected: Expectations) -> Verdict {
     }
     match kind {
         "" => custom(object, expected),
-        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "ReplicationController" => workload(object),
+        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "ReplicationController" => {
+            workload(object, expected)
+        }
         "Pod" => pod(object),
         "PersistentVolumeClaim" => claim(object, expected),
         "Service"
@@ -185,7 +190,20 @@ fn claim(object: &Object, expected: Expectations) -> Verdict {
     }
 }
 
-fn workload(object: &Object) -> Verdict {
+fn passed_deadline(object: &Object) -> Option<&Value> {
+    object.condition("Progressing").filter(|condition| condition["reason"] == "ProgressDeadlineExceeded")
+}
+
+fn time_of(condition: &Value) -> Option<Timestamp> {
+    condition["lastUpdateTime"].as_str()?.parse().ok()
+}
+
+/// When a workload passed its progress deadline, if that was before the change that its controller has yet to see.
+pub(super) fn earlier_deadline(object: &Object) -> Option<Timestamp> {
+    passed_deadline(object).filter(|_| is_behind(object, &object.value()["status"])).and_then(time_of)
+}
+
+fn workload(object: &Object, expected: Expectations) -> Verdict {
     let (spec, status) = (&object.value()["spec"], &object.value()["status"]);
     if spec["paused"] == true {
         return Ready;
@@ -193,8 +211,8 @@ fn workload(object: &Object) -> Verdict {
     if status["observedGeneration"].is_null() {
         return unobserved();
     }
-    let progress =
-        object.condition("Progressing").filter(|condition| condition["reason"] == "ProgressDeadlineExceeded");
+    let is_earlier = |condition| expected.earlier_deadline.is_some_and(|time| time_of(condition) == Some(time));
+    let progress = passed_deadline(object).filter(|condition| !is_earlier(condition));
     let count = |field: &str| status[field].as_i64().unwrap_or(0);
     let wanted = spec["replicas"].as_i64().unwrap_or(1);
     let rolls = spec["updateStrategy"]["type"] != "OnDelete";
