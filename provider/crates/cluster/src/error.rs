@@ -8,6 +8,9 @@ use crate::{ConnectionError, NotReady, ObjectRef};
 /// How many objects one error reports on.
 pub(crate) const MAX_LISTED: usize = 20;
 
+/// A selector is worth quoting, and a pod template or a whole object is not.
+const LONGEST_QUOTED_OBJECT: usize = 120;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure. Its message is whole: it names the object, the cause and, where there is one, the way out.
@@ -151,6 +154,17 @@ pub struct Cause {
     pub field: String,
 }
 
+impl Cause {
+    /// The message without the object that it quotes, if it quotes one: that buries the reason, and may hold secrets.
+    fn without_quoted_object(&self) -> Option<&str> {
+        let rest = self.message.strip_prefix("Invalid value: ")?;
+        let is_object = rest.split(' ').next().is_some_and(|start| start.contains('{'));
+        let ends = ["}: ", "}\": ", "}]: "].map(|end| Some(rest.rfind(end)? + end.len()));
+        let end = ends.into_iter().max().flatten().filter(|end| is_object && *end > LONGEST_QUOTED_OBJECT)?;
+        Some(&rest[end..])
+    }
+}
+
 /// The API server reports these as internal errors, and tells them apart by their text alone.
 impl ApiStatus {
     /// Whether an admission or conversion webhook could not be called.
@@ -182,10 +196,13 @@ pub(crate) fn shorten(text: &str, limit: usize) -> String {
 
 impl fmt::Display for ApiStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let brief = self.causes.iter().filter_map(|cause| Some((&cause.message, cause.without_quoted_object()?)));
+        let message = brief.fold(self.message.clone(), |message, (whole, brief)| message.replace(whole, brief));
+        let message = shorten(message.trim_start_matches(" \"\" is invalid: patch: "), 4000);
         match self.code {
             401 => write!(f, "the cluster rejected the credentials (401 Unauthorized); they may have expired"),
-            code if self.reason.is_empty() => write!(f, "{} ({code})", shorten(&self.message, 4000)),
-            code => write!(f, "{} ({code} {})", shorten(&self.message, 4000), self.reason),
+            code if self.reason.is_empty() => write!(f, "{message} ({code})"),
+            code => write!(f, "{message} ({code} {})", self.reason),
         }
     }
 }

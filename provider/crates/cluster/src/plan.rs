@@ -61,9 +61,7 @@ impl Cluster {
         let batch = Batch { cluster: self, op, objects, options };
         let may_be_refused = |desired: &&Desired| {
             let object = desired.reference();
-            matches!(survey.seen(object), Some(Seen::Differs { .. }))
-                && !object.is_crd()
-                && !options.recreate.allows(object)
+            matches!(survey.seen(object), Some(Seen::Differs { .. })) && !object.is_crd()
         };
         let steps = distinct(op, objects).into_iter().filter(may_be_refused).map(|desired| async move {
             match Box::pin(batch.plan(desired)).await?.problem {
@@ -104,7 +102,9 @@ impl Batch<'_> {
         planned.action = match trial {
             Ok(_) if planned.changes.is_empty() => Action::Unchanged,
             Ok(_) => Action::Update,
-            Err(Problem::Immutable(_)) if self.options.recreate.allows(desired.reference()) => Action::Recreate,
+            Err(Problem::Immutable(_)) if self.options.recreate.allows(desired.reference(), existing) => {
+                Action::Recreate
+            }
             Err(problem) => {
                 planned.problem = Some(problem);
                 Action::Update
@@ -129,7 +129,11 @@ impl Batch<'_> {
         match (&error, error.status()) {
             (Error::Immutable { .. }, _) => Ok(Err(Problem::Immutable(error))),
             (Error::Manifest { .. }, _) => Ok(Err(Problem::Invalid(error))),
-            (Error::UnknownKind { .. }, _) => Ok(Ok(None)),
+            // Another resource of the same update may install the CRD.
+            (Error::UnknownKind { .. }, _) => {
+                self.op.warn(&format!("as things stand, {error}"));
+                Ok(Ok(None))
+            }
             // A policy may be asking for something that the same update brings, and a port may be freed by it.
             (_, Some(status))
                 if ["denied", "already allocated", "violates PodSecurity"]

@@ -6,6 +6,7 @@ use crate::{assert_at_rest, declare, upgrade, web_container, web_with};
 
 for_release_and_chart!(
     edits_and_deletions_are_seen_and_repaired,
+    an_edit_that_rules_out_the_manifests_entry_is_repaired,
     autoscaled_replicas_are_neither_drift_nor_reset,
     an_exempt_path_keeps_its_live_value
 );
@@ -58,6 +59,28 @@ async fn edits_and_deletions_are_seen_and_repaired(resource: &str) {
     assert_at_rest(&stack).await;
 }
 
+async fn an_edit_that_rules_out_the_manifests_entry_is_repaired(resource: &str) {
+    let t = Test::new().await;
+    let env = json!([{"name": "POD", "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.name"}}}]);
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{name: http, port: 80}]}}";
+    let chart = t.chart("app").template("web.yaml", web_with(&format!("env: {env}"))).template("service.yaml", service);
+    let exempt = json!([{"paths": ["/spec/template/spec/containers/*/image"]}]);
+    let stack = declare(&t, resource, json!({"chart": chart, "skipAwait": true, "ignoreDrift": exempt}));
+    stack.up().await.succeeds();
+
+    let container = json!({"name": "app", "image": "app:promoted", "env": [{"name": "POD", "value": "fixed"}]});
+    t.patch("Deployment", "web", json!({"spec": {"template": {"spec": {"containers": [container]}}}})).await;
+    t.patch("Service", "web", json!({"spec": {"ports": [{"name": "http", "port": 81}]}})).await;
+    assert_drifted(&stack).await;
+    stack.preview().await.succeeds();
+    stack.up().await.succeeds().warns(["spec.ports", "env[0]"]);
+
+    let (container, service) = (web_container(&t).await, t.get("Service", "web").await);
+    assert_eq!((&container["env"], &container["image"]), (&env, &json!("app:promoted")));
+    assert_eq!((&service["spec"]["ports"][0]["port"], &service["spec"]["ports"][1]), (&json!(80), &Json::Null));
+    assert_at_rest(&stack).await;
+}
+
 async fn autoscaled_replicas_are_neither_drift_nor_reset(resource: &str) {
     let t = Test::new().await;
     let web = |image| deployment("web", image) + "  replicas: 1\n";
@@ -107,4 +130,19 @@ async fn an_exempt_path_keeps_its_live_value(resource: &str) {
     upgrade(&stack, &chart).await.succeeds();
     let container = web_container(&t).await;
     assert_eq!((&container["image"], &container["args"]), (&json!("app:promoted"), &json!(["two"])));
+}
+
+#[tokio::test]
+async fn an_exempt_path_of_what_helm_3_wrote_is_no_change_in_a_preview() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("web.yaml", web_with("args: [one]"));
+    t.helm3().run(format!("install app {chart}")).await;
+    let container = json!({"name": "app", "image": "app:promoted", "args": ["one"]});
+    t.patch("Deployment", "web", json!({"spec": {"template": {"spec": {"containers": [container]}}}})).await;
+
+    chart.template("web.yaml", web_with("args: [two]"));
+    let exempt = json!([{"paths": ["/spec/template/spec/containers/*/image"]}]);
+    let stack = declare(&t, RELEASE, json!({"chart": chart, "adopt": true, "ignoreDrift": exempt}));
+    let preview = stack.preview().await;
+    assert!(!preview.succeeds().says(["args"]).text().contains("image"), "{preview}");
 }

@@ -6,6 +6,7 @@ use crate::{assert_at_rest, declare, web_container, web_with};
 
 for_release_and_chart!(
     immutable_fields_are_reported_and_recreated_only_on_request,
+    a_stateful_set_is_not_recreated_at_the_cost_of_its_claims,
     a_deletion_stuck_on_a_finalizer_names_it
 );
 
@@ -39,8 +40,29 @@ async fn immutable_fields_are_reported_and_recreated_only_on_request(resource: &
     assert!(after[0] != before[0] && after[1] != before[1] && after[2] == before[2]);
 
     chart.template("data.yaml", claim("ReadWriteMany"));
-    stack.up().await.fails_with(["PersistentVolumeClaim", "immutable"]);
+    stack.up().await.fails_with(["PersistentVolumeClaim", "immutable", "name its kind"]);
     assert_eq!(uids().await, after);
+}
+
+async fn a_stateful_set_is_not_recreated_at_the_cost_of_its_claims(resource: &str) {
+    let t = Test::new().await;
+    let chart = t.chart("app");
+    let write = |service: &str, when_deleted: &str| {
+        let mut set = documents(&deployment("db", "app").replace("Deployment", "StatefulSet")).remove(0);
+        set["spec"]["serviceName"] = service.into();
+        set["spec"]["volumeClaimTemplates"] = documents(&claim("ReadWriteOnce")).into();
+        set["spec"]["persistentVolumeClaimRetentionPolicy"] = json!({"whenDeleted": when_deleted});
+        chart.template("db.yaml", set.to_string());
+    };
+    write("first", "Delete");
+    let stack = declare(&t, resource, json!({"chart": chart, "recreateOnImmutableChange": [{}]}));
+    stack.up().await.succeeds();
+    let uids = async || [t.uid("StatefulSet", "db").await, t.uid("PersistentVolumeClaim", "data-db-0").await];
+    let before = uids().await;
+
+    write("second", "Retain");
+    stack.up().await.fails_with(["StatefulSet", "whenDeleted"]);
+    assert_eq!(uids().await, before);
 }
 
 async fn a_deletion_stuck_on_a_finalizer_names_it(resource: &str) {

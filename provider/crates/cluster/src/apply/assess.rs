@@ -17,6 +17,8 @@ pub(crate) struct Existing {
     live: Bytes,
     /// The manifest's object, less what is exempt.
     pub wanted: Bytes,
+    /// The same with the live values of what is exempt, for a merge patch. It is absent if that makes no difference.
+    pub wanted_whole: Option<Bytes>,
     /// Its metadata, with the names of its managers.
     pub summary: Object,
     /// The object as [`crate::Applied::live`] has it, if an apply would certainly change nothing.
@@ -44,7 +46,7 @@ impl Batch<'_> {
             return Ok(None);
         };
         let live = self.cluster.object_in(&resource, &request, &body)?;
-        let mut wanted = desired.value();
+        let wanted = desired.value();
         let is_served = |api_version: &str| self.cluster.discovery.serves(api_version, &reference.kind);
         let mut ownership = Ownership::of(&live, &self.options.manager, is_served);
 
@@ -54,27 +56,35 @@ impl Batch<'_> {
         let rescales = is_ours && reference.namespace.is_some() && replicas.get(&wanted) != replicas.get(live.value());
         let is_autoscaled = rescales && Box::pin(self.cluster.is_autoscaled(self.op, &live, self.objects)).await?;
 
-        let yielding = Yielding { live: live.value(), ownership: &ownership };
-        yielding.filled_by_others(&mut wanted);
-        if is_autoscaled {
-            yielding.field(&mut wanted, &replicas);
-        }
         let exemptions = || self.options.exempt.iter().filter(|exemption| exemption.objects.matches(reference));
-        exemptions().flat_map(|exemption| &exemption.paths).for_each(|pattern| yielding.matching(&mut wanted, pattern));
-        // With a status subresource, the server ignores the status in a manifest and gives it to no manager.
-        if ownership.ours.field("status").is_none() && !ownership.ours.is_leaf() && desired.is_unchanged() {
-            FieldPath::keys(&["status"]).remove(&mut wanted);
-        }
+        let less_exempt = |mut wanted: Value, repeats| {
+            let yielding = Yielding { live: live.value(), ownership: &ownership, repeats };
+            yielding.filled_by_others(&mut wanted);
+            if is_autoscaled {
+                yielding.field(&mut wanted, &replicas);
+            }
+            exemptions().flat_map(|exemption| &exemption.paths).for_each(|path| yielding.matching(&mut wanted, path));
+            // With a status subresource, the server ignores the status in a manifest and gives it to no manager.
+            if ownership.ours.field("status").is_none() && !ownership.ours.is_leaf() && desired.is_unchanged() {
+                FieldPath::keys(&["status"]).remove(&mut wanted);
+            }
+            wanted
+        };
+        let wanted = less_exempt(wanted, false);
 
         let is_left_alone = desired.is_unchanged() && exemptions().any(|exemption| exemption.paths.is_empty());
         let is_same = live.api_version() == reference.api_version
             && ownership.folded.is_none()
             && Comparison::of(reference).is_settled(&wanted, live.value(), &ownership.ours, desired.is_unchanged());
         let dropped = Comparison::of(reference).dropped(&wanted, live.value(), &ownership.ours, &ownership.others);
+        // A CRD is large, and has no list in which another manager could hold a field.
+        let may_differ = !is_same && !ownership.others.is_leaf() && !reference.is_crd();
+        let whole = may_differ.then(|| less_exempt(desired.value(), true)).filter(|whole| *whole != wanted);
         Ok(Some(Existing {
             reference: reference.clone(),
             live: body,
             wanted: json::to_bytes(&wanted),
+            wanted_whole: whole.as_ref().map(json::to_bytes),
             summary: live.summary(),
             folded: ownership.folded.take(),
             dropped: dropped.into_iter().map(|change| change.path).collect(),

@@ -60,7 +60,7 @@ impl Batch<'_> {
             return self.write(desired, None, Action::Create).await;
         }
         match self.write(desired, Some(&existing), Action::Update).await {
-            Err(Error::Immutable { reason, .. }) if self.options.recreate.allows(desired.reference()) => {
+            Err(Error::Immutable { reason, .. }) if self.options.recreate.allows(desired.reference(), &existing) => {
                 self.op.notice(&format!("{} is deleted and made again: {reason}", desired.reference()));
                 let uid = existing.summary.uid();
                 if let Some(lingering) =

@@ -11,13 +11,15 @@ const RELEASE: &str = "meta.helm.sh/release-name";
 pub(super) struct Yielding<'a> {
     pub live: &'a Value,
     pub ownership: &'a Ownership,
+    /// Repeat each field's live value instead of leaving it out: a merge patch replaces lists whole.
+    pub repeats: bool,
 }
 
 impl Yielding<'_> {
     /// Gives up the fields that the manifest leaves empty and another manager has filled.
     pub fn filled_by_others(&self, wanted: &mut Value) {
         if !self.ownership.others.is_leaf() {
-            keep_filled(wanted, self.live, &self.ownership.others);
+            keep_filled(wanted, self.live, &self.ownership.others, self.repeats);
         }
     }
 
@@ -43,20 +45,20 @@ impl Yielding<'_> {
             && held_by(&self.ownership.others)
             && !held_by(&self.ownership.ours);
         match in_live.get(self.live) {
-            Some(value) if !is_theirs => _ = path.set(wanted, value.clone()),
+            Some(value) if self.repeats || !is_theirs => _ = path.set(wanted, value.clone()),
             _ => _ = path.remove(wanted),
         }
     }
 }
 
-fn keep_filled(wanted: &mut Value, live: &Value, others: &FieldSet) {
+fn keep_filled(wanted: &mut Value, live: &Value, others: &FieldSet, repeats: bool) {
     match (wanted, live) {
         (Value::Object(map), _) => map.retain(|key, value| {
             let theirs = if others.is_leaf() { Some(others) } else { others.field(key) };
             let Some(theirs) = theirs else { return true };
             if !json::is_empty(value) || json::is_empty(&live[key]) {
-                keep_filled(value, &live[key], theirs);
-            } else if others.is_leaf() {
+                keep_filled(value, &live[key], theirs, repeats);
+            } else if repeats || others.is_leaf() {
                 // Inside a value that is replaced whole, leaving it out would remove it.
                 *value = live[key].clone();
             } else {
@@ -69,7 +71,7 @@ fn keep_filled(wanted: &mut Value, live: &Value, others: &FieldSet) {
             for (item, position) in items.iter_mut().zip(positions) {
                 let theirs = if others.is_leaf() { Some(others) } else { others.item(item) };
                 if let Some((position, theirs)) = position.zip(theirs) {
-                    keep_filled(item, &live[position], theirs);
+                    keep_filled(item, &live[position], theirs, repeats);
                 }
             }
         }

@@ -4,6 +4,7 @@ mod assess;
 mod converge;
 mod exempt;
 mod normalise;
+mod recreate;
 mod repair;
 mod write;
 
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use self::assess::{Batch, Existing};
 pub(crate) use self::normalise::normalise;
+pub use self::recreate::Recreate;
 use crate::cluster::concurrently;
 use crate::{Cluster, Desired, Error, FieldPattern, Object, ObjectId, ObjectRef, Operation, Result, Selector, Stage};
 
@@ -36,19 +38,6 @@ impl ApplyOptions {
 pub struct Exemption {
     pub objects: Selector,
     pub paths: Vec<FieldPattern>,
-}
-
-/// The objects that may be deleted and made again when an immutable field changes. One that holds data (a claim,
-/// a volume, a Namespace or a CRD) is recreated only by a selector that names its kind.
-#[derive(Clone, Debug, Default)]
-pub struct Recreate(pub Vec<Selector>);
-
-impl Recreate {
-    pub(crate) fn allows(&self, object: &ObjectRef) -> bool {
-        let holds_data = object.is_crd()
-            || ["PersistentVolumeClaim", "PersistentVolume", "Namespace"].iter().any(|kind| object.is("", kind));
-        self.0.iter().any(|selector| selector.matches(object) && (!holds_data || selector.kind.is_some()))
-    }
 }
 
 /// What happens, or happened, to an object.

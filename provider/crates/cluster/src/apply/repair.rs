@@ -31,8 +31,12 @@ pub(super) enum Repair {
     WriteAsHelm3(String),
     /// These live fields are defaults that no longer go with the rest.
     Clear(Vec<FieldPath>),
+    /// This field, in a list, may be at odds with an entry that someone edited or with a default.
+    ReplaceLists(String),
     /// These fields cannot change.
     Immutable(String),
+    /// These fields have values of the wrong type, which Helm 3 could not install either.
+    Mistyped(String),
     Hopeless,
 }
 
@@ -61,7 +65,14 @@ pub(super) fn repair(status: &ApiStatus, wanted: &mut Value) -> Repair {
         };
     }
     let stale: Option<Vec<FieldPath>> = status.causes.iter().map(|cause| stale_default(cause, wanted)).collect();
-    stale.map_or(Repair::Hopeless, Repair::Clear)
+    // What refers to something missing is no rival of the manifest's entries, and is not ours to remove.
+    let is_dangling = status.causes.iter().any(|cause| cause.reason == "FieldValueNotFound");
+    let in_list = status.causes.iter().find(|cause| cause.field.contains('[') && !is_dangling);
+    match (stale, in_list) {
+        (Some(paths), _) => Repair::Clear(paths),
+        (None, Some(cause)) => Repair::ReplaceLists(cause.field.clone()),
+        (None, None) => Repair::Hopeless,
+    }
 }
 
 fn is_immutable(cause: &Cause) -> bool {
@@ -109,7 +120,7 @@ fn retype(message: &str, wanted: &mut Value) -> Repair {
         return Repair::WriteAsHelm3("the live object does not fit its schema".to_owned());
     }
     let listed = message.split_once("): ").map_or(message, |(_, listed)| listed);
-    let (mut doomed, mut warnings) = (Vec::new(), Vec::new());
+    let (mut doomed, mut warnings, mut mistyped) = (Vec::new(), Vec::new(), Vec::new());
     for line in listed.lines().map(str::trim).filter(|line| line.starts_with('.')) {
         if let Some(place) = line.strip_suffix(UNDECLARED) {
             for path in locate(place, wanted) {
@@ -127,9 +138,23 @@ fn retype(message: &str, wanted: &mut Value) -> Repair {
         } else if line.contains("associative list") {
             let place = line.split_once(": ").map_or(line, |(place, _)| place);
             return Repair::WriteAsHelm3(format!("{} has an entry without its key", &place[1..]));
+        } else if let Some((place, rest)) = line.split_once(": expected ") {
+            mistyped.push(format!("{} must be {}", &place[1..], describe_type(rest)));
         }
     }
+    if !mistyped.is_empty() {
+        return Repair::Mistyped(mistyped.join("; "));
+    }
     if remove_all(doomed, wanted) { Repair::Amended(warnings) } else { Repair::Hopeless }
+}
+
+/// The type in `string, got ...`. What follows it is the value, which may be secret, as Go prints it.
+fn describe_type(expected: &str) -> String {
+    match expected.split([',', ' ']).next().unwrap_or_default() {
+        "string" => "a string: quote it".to_owned(),
+        "numeric" => "a number".to_owned(),
+        other => format!("a {other}"),
+    }
 }
 
 /// The positions of the items with this key that can go without changing what the list means, if all but one can.

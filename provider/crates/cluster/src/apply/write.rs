@@ -7,6 +7,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::assess::Existing;
+use super::recreate;
 use super::repair::{Repair, repair};
 use crate::api::path_to_write;
 use crate::client::{APPLY_PATCH, Backoff, JSON, JSON_PATCH, MERGE_PATCH, METADATA, Request};
@@ -31,6 +32,8 @@ pub(crate) struct Write<'a> {
     as_helm3: bool,
     /// Live fields to remove although we do not own them.
     cleared: Vec<FieldPath>,
+    /// The refusal that replacing lists is tried against, and the field that it names.
+    contested: Option<(Error, String)>,
 }
 
 impl<'a> Write<'a> {
@@ -55,14 +58,24 @@ impl<'a> Write<'a> {
             // Only a create can ask for a generated name.
             as_helm3: object.name.is_empty(),
             cleared: Vec::new(),
+            contested: None,
         })
     }
 
     /// Has the server check and answer, but store nothing.
-    pub fn dry_run(self) -> Self {
+    pub fn dry_run(mut self) -> Self {
         // Folding is a write of its own, and without it an apply would not show what goes.
-        let as_helm3 = self.as_helm3 || self.existing.is_some_and(|existing| existing.folded.is_some());
-        Self { dry_run: true, as_helm3, ..self }
+        if self.existing.is_some_and(|existing| existing.folded.is_some()) {
+            self.write_as_helm3();
+        }
+        Self { dry_run: true, ..self }
+    }
+
+    fn write_as_helm3(&mut self) {
+        if let Some(whole) = self.existing.and_then(|existing| existing.wanted_whole.as_ref()) {
+            self.body = whole.clone();
+        }
+        self.as_helm3 = true;
     }
 
     /// Asks for only the metadata in the answer.
@@ -81,6 +94,11 @@ impl<'a> Write<'a> {
             match self.cluster.client.send(self.op, &request).await {
                 Ok(response) => {
                     response.warnings().for_each(|warning| self.relay(&warning));
+                    if let Some((_, field)) = &self.contested {
+                        self.warn(&format!(
+                            "{field} does not go with what the live object holds, so its lists are replaced whole"
+                        ));
+                    }
                     return self.cluster.object_in(&self.resource, &request, &response.body);
                 }
                 Err(error) if self.may_meet_old_schema(&error) => self.op.run(&request.action, backoff.pause()).await?,
@@ -176,22 +194,28 @@ impl<'a> Write<'a> {
             }
             Repair::WriteAsHelm3(reason) if !self.as_helm3 => {
                 self.warn(&format!("{reason}, which server-side apply refuses; it is written as Helm 3 would"));
-                self.as_helm3 = true;
+                self.write_as_helm3();
+            }
+            Repair::ReplaceLists(field) if self.existing.is_some() && !self.as_helm3 => {
+                self.contested = Some((error, field));
+                self.write_as_helm3();
             }
             Repair::Clear(paths) if self.existing.is_some() && self.cleared.is_empty() => {
-                self.as_helm3 |= self.dry_run;
                 self.cleared = paths;
-                if !self.as_helm3 {
+                if self.dry_run {
+                    self.write_as_helm3();
+                } else if !self.as_helm3 {
                     self.clear(&wanted)
                         .await
                         .map_err(|failure| if failure.status().is_some() { error } else { failure })?;
                 }
             }
-            Repair::Immutable(reason) if self.existing.is_some() => {
-                let advice = "Select it in `recreateOnImmutableChange` to have it deleted and made again";
+            Repair::Immutable(reason) if let Some(existing) = self.existing => {
+                let advice = recreate::advice(self.object, existing);
                 return Err(Error::Immutable { object: Box::new(self.object.clone()), reason, advice });
             }
-            _ => return Err(error),
+            Repair::Mistyped(problem) => return Err(Error::Manifest { origin: self.object.to_string(), problem }),
+            _ => return Err(self.contested.take().map_or(error, |(first, _)| first)),
         }
         Ok(())
     }
