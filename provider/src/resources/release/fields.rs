@@ -66,6 +66,17 @@ impl Fields {
             }
         })
     }
+
+    /// Whether the field would touch the set, were its list items at other positions.
+    pub fn touches_elsewhere_in_list(&self, object: &ObjectRef, path: &str) -> bool {
+        let path = without_positions(path);
+        let mut members = self.of(object).map(|member| without_positions(member));
+        members.any(|member| is_within(&member, &path) || is_within(&path, &member))
+    }
+}
+
+fn without_positions(path: &str) -> String {
+    path.split_inclusive('[').map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_digit())).collect()
 }
 
 /// A field's path as the sets spell it.

@@ -1,6 +1,6 @@
 //! A plan as text for a terminal, bounded in size and free of secrets.
 
-use keelson_cluster::{Action, CrdAction, FieldChange, ObjectRef, Planned};
+use keelson_cluster::{Action, CrdAction, FieldChange, ObjectRef, Planned, Step};
 use keelson_release::Plan;
 use serde_json::Value;
 
@@ -37,6 +37,15 @@ struct Entry<'a> {
     sign: &'static str,
     object: &'a ObjectRef,
     changes: &'a [FieldChange],
+}
+
+impl Entry<'_> {
+    /// Whether a list gains or loses an item.
+    fn shifts_items(&self) -> bool {
+        self.changes.iter().any(|change| {
+            matches!(change.path.0.last(), Some(Step::Index(_))) && (change.before.is_none() || change.after.is_none())
+        })
+    }
 }
 
 impl Summary<'_> {
@@ -104,18 +113,24 @@ impl Summary<'_> {
             count if most == 0 || entry.object.is_crd() && count > most => format!("{line}: {count} fields"),
             count => {
                 *fields_left -= count.min(most);
-                let mut fields = abridged(entry.changes.iter().map(|change| self.field(entry.object, change)), most);
+                let mut fields = abridged(entry.changes.iter().map(|change| self.field(entry, change)), most);
                 fields.dedup();
                 fields.iter().fold(line, |text, field| text + "\n      " + field)
             }
         }
     }
 
-    fn field(&self, object: &ObjectRef, change: &FieldChange) -> String {
-        let path = spell(&change.path);
+    fn field(&self, entry: &Entry, change: &FieldChange) -> String {
+        let (object, path) = (entry.object, spell(&change.path));
         let is_hidden = self.provenance.sensitive.touching(object, &path);
-        let was_hidden = self.was_sensitive.touching(object, &path).or(is_hidden);
-        let text = |value: &Value| self.redactor.redact(&value.to_string());
+        let text = |value: &Value| match self.redactor.redact(&value.to_string()) {
+            text if text.trim_matches('"') == MASK => MASK.to_owned(),
+            text => text,
+        };
+        // The sets give a list item's position in a manifest, which need not be where the live object has it.
+        let may_have_moved = self.was_sensitive.touches_elsewhere_in_list(object, &path)
+            && (entry.shifts_items() || change.after.as_ref().is_some_and(|after| text(after).contains(MASK)));
+        let was_hidden = self.was_sensitive.touching(object, &path).or(is_hidden).or(may_have_moved.then_some(&path));
         let before = change.before.as_ref().map(|value| was_hidden.map_or_else(|| text(value), |_| MASK.to_owned()));
         let after = match &change.after {
             _ if self.provenance.unknown.touching(object, &path).is_some() => Some(UNKNOWN.to_owned()),

@@ -72,6 +72,37 @@ async fn a_secret_that_gives_way_to_a_plain_value_is_not_shown_as_the_old_one() 
 }
 
 #[tokio::test]
+async fn what_came_from_a_secret_stays_hidden_when_its_list_item_moves() {
+    let t = Test::new().await;
+    let web = |before: &str| {
+        let variable = "{name: KEY, value: '{{ .Values.value | trunc 9 }}'}";
+        deployment("web", "app") + &format!("          env: [{before}{variable}]\n")
+    };
+    let chart = t.chart("app").template("web.yaml", web(""));
+    let inputs = json!({"chart": chart, "values": {"value": secret(PASSWORDS[0])}, "skipAwait": true});
+    let stack = installed(&t, inputs).await;
+    chart.template("web.yaml", web("{name: FIRST, value: shown}, "));
+    assert_hidden(
+        &stack.set("app", "values", json!({"value": "plain"})).preview().await.says(["shown", "plain"]).text(),
+    );
+}
+
+#[tokio::test]
+async fn a_value_of_the_wrong_type_is_named_without_quoting_the_object() {
+    let t = Test::new().await;
+    let login = "{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {key: {{ .Values.key }} }, type: {{ .Values.type }} }";
+    let chart = t.chart("app").values("{key: YQ==, type: Opaque}").template("login.yaml", login);
+    t.helm3().run(format!("install app {chart}")).await;
+    t.patch("Secret", "login", json!({"stringData": {"theirs": PASSWORDS[0]}})).await;
+
+    // What Helm 3 wrote is tried out by a merge patch, and then written by an apply.
+    let stack = t.driver();
+    stack.release("app", json!({"chart": chart, "adopt": true, "values": {"type": 7}}));
+    assert_hidden(&stack.preview().await.fails_with(["login", "type of type"]).text());
+    assert_hidden(&stack.up().await.fails_with(["login: type must be a string: quote it"]).text());
+}
+
+#[tokio::test]
 async fn a_value_that_becomes_secret_is_hidden_without_a_new_revision() {
     let t = Test::new().await;
     let chart = settings_chart(&t).template("NOTES.txt", "{{ .Values.value }}");
