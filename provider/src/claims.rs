@@ -31,12 +31,16 @@ pub struct Contested {
 
 /// The claims that this provider instance has seen. Other instances have their own.
 #[derive(Default)]
-pub struct Claims(Mutex<HashMap<Claim, Urn>>);
+pub struct Claims {
+    claims: Mutex<HashMap<Claim, Urn>>,
+    /// The release that each resource leaves for another name or namespace. The engine tells Create nothing of it.
+    moves: Mutex<HashMap<Urn, ReleaseId>>,
+}
 
 impl Claims {
     /// Records a claim. A resource may repeat its own.
     pub fn claim(&self, claim: Claim, urn: &Urn) -> Result<(), Box<Contested>> {
-        let mut claims = self.lock();
+        let mut claims = lock(&self.claims);
         let first = claims.entry(claim.clone()).or_insert_with(|| urn.clone());
         if first == urn {
             Ok(())
@@ -46,12 +50,20 @@ impl Claims {
     }
 
     pub fn claimant(&self, claim: &Claim) -> Option<Urn> {
-        self.lock().get(claim).cloned()
+        lock(&self.claims).get(claim).cloned()
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<Claim, Urn>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn note_move(&self, urn: &Urn, from: ReleaseId) {
+        lock(&self.moves).insert(urn.clone(), from);
     }
+
+    pub fn moved_from(&self, urn: &Urn) -> Option<ReleaseId> {
+        lock(&self.moves).get(urn).cloned()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl fmt::Display for Claim {

@@ -20,6 +20,8 @@ pub struct Revision {
     pub labels: BTreeMap<String, String>,
     /// The resource that wrote the record. The helm CLI leaves none, and drops it from a record that it rewrites.
     pub stamp: Option<Stamp>,
+    /// The fingerprint of the resource that wrote the record, or the one that the helm CLI made it from.
+    pub fingerprint: Option<String>,
     /// The last sign of life of the run that wrote the record.
     pub heartbeat: Option<Heartbeat>,
     /// Whether pulumi-kubernetes wrote the record.
@@ -77,6 +79,27 @@ impl History {
     /// The newest stamp since the release was last uninstalled.
     pub fn stamp(&self) -> Option<&Stamp> {
         self.after(|status| status == Status::Uninstalled).iter().rev().find_map(|revision| revision.stamp.as_ref())
+    }
+
+    /// Whether this resource was the last to claim the release, whatever the helm CLI has done to it since.
+    pub fn is_of_resource(&self, resource: &Stamp) -> bool {
+        match self.current().filter(|last| last.stamp.is_none()).and_then(|last| last.fingerprint.as_ref()) {
+            Some(fingerprint) => *fingerprint == resource.fingerprint(),
+            None => self.stamp().is_some_and(|stamp| stamp.is_of_same_resource(resource)),
+        }
+    }
+
+    /// The stamp of a resource that has taken the release over from `holder`, and may have it in its state.
+    ///
+    /// A takeover from within the stack does not count until its first revision has ended: were its run killed, the
+    /// holder would be all that the state has. Nor does it once the release is on its way out.
+    pub fn successor_of(&self, holder: &Stamp) -> Option<&Stamp> {
+        let newer = self.stamp().filter(|stamp| stamp.token > holder.token)?;
+        let first = self.0.iter().find(|revision| revision.stamp.as_ref() == Some(newer))?;
+        let is_unsettled = self
+            .last()
+            .is_some_and(|last| last.status == Status::Uninstalling || last == first && last.status.is_pending());
+        (!(is_unsettled && newer.is_of_same_stack(holder))).then_some(newer)
     }
 
     /// Whether pulumi-kubernetes wrote a revision, and no resource of ours has claimed the release since.

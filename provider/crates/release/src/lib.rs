@@ -21,12 +21,13 @@ mod options;
 mod ownership;
 mod plan;
 mod record;
+mod rerun;
 mod status;
 mod store;
 mod turn;
 mod uninstall;
 
-use keelson_cluster::Cluster;
+use keelson_cluster::{Cluster, CrdOptions};
 
 pub use decision::{Evidence, Goal, LEASE, Step, decide};
 pub use deploy::{Change, Deployed, Failure, Prepared};
@@ -69,6 +70,13 @@ impl Release {
 pub struct ReleaseId {
     pub namespace: String,
     pub name: String,
+}
+
+impl ReleaseId {
+    /// What marks the CRDs of the release's `crds/`.
+    pub fn as_crd_owner(&self) -> String {
+        CrdOptions::release_as_owner(&self.namespace, &self.name)
+    }
 }
 
 impl std::fmt::Display for ReleaseId {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures::future::try_join_all;
-use keelson_cluster::{DeleteOptions, Deletion, Desired, Object, ObjectId, ObjectRef, Operation, Unserved};
+use keelson_cluster::{CrdOptions, DeleteOptions, Deletion, Desired, Object, ObjectId, ObjectRef, Operation, Unserved};
 
 use crate::ownership::{mark, release_of};
 use crate::{
@@ -118,32 +118,34 @@ impl Release {
     pub(crate) async fn check_owners(
         &self,
         op: &Operation,
-        conflicts: Vec<Conflict>,
+        mut conflicts: Vec<Conflict>,
         claimant: &Claimant,
     ) -> Result<Vec<Conflict>> {
-        let mut predecessors = BTreeMap::new();
-        for other in conflicts.iter().filter_map(|conflict| conflict.release.as_ref()) {
-            if !predecessors.contains_key(other) {
-                predecessors.insert(other, self.is_replacing(op, other, claimant).await?);
+        let mut histories = BTreeMap::new();
+        for conflict in &mut conflicts {
+            let Some(other) = &conflict.release else { continue };
+            if !histories.contains_key(other) {
+                histories.insert(other.clone(), self.history_of(op, other).await?);
             }
+            let stamp = histories[other].stamp().filter(|stamp| stamp.is_of_same_stack(&claimant.stamp));
+            conflict.sibling = stamp.map(|stamp| stamp.urn.clone());
         }
         let is_allowed = |conflict: &Conflict| {
-            conflict.release.as_ref().is_some_and(|other| predecessors[other])
+            conflict.release.as_ref().is_some_and(|other| claimant.replaces(other, &histories[other]))
                 || claimant.adopt && (claimant.adopt_from_pulumi_kubernetes || !conflict.by_pulumi_kubernetes)
         };
         let refused: Vec<_> = conflicts.iter().filter(|conflict| !is_allowed(conflict)).cloned().collect();
         if refused.is_empty() { Ok(conflicts) } else { Err(Error::Conflicts(refused)) }
     }
 
-    /// Whether `other` is the same resource under its former name or namespace, which the engine deletes next.
-    async fn is_replacing(&self, op: &Operation, other: &ReleaseId, claimant: &Claimant) -> Result<bool> {
+    /// What can be seen of another release.
+    async fn history_of(&self, op: &Operation, other: &ReleaseId) -> Result<History> {
         match Self::new(self.cluster.clone(), other.clone()).history(op).await {
-            Ok(history) => Ok(history.stamp().is_some_and(|stamp| stamp.is_of_same_resource(&claimant.stamp))),
             // A namespace that we may not read, or a name that no release can have.
             Err(Error::Cluster(error)) if error.status().is_some_and(|status| matches!(status.code, 400 | 403)) => {
-                Ok(false)
+                Ok(History::default())
             }
-            Err(error) => Err(error),
+            outcome => outcome,
         }
     }
 
@@ -181,10 +183,17 @@ impl Transition {
         self.deployed.contains(&object.id())
     }
 
+    /// Takes what `crds/` holds off the objects to delete.
+    pub fn keep_crds<'a>(&mut self, crds: impl IntoIterator<Item = &'a ObjectRef>) {
+        let shipped: HashSet<_> = crds.into_iter().map(ObjectRef::id).collect();
+        self.dropped.retain(|object| !shipped.contains(&object.id()));
+    }
+
     /// The conflict over an object of the new manifest, unless the live one is the release's.
     pub fn conflict(&self, release: &ReleaseId, object: &ObjectRef, live: &Object) -> Option<Conflict> {
         let unmarked_is_ours = || self.is_deployed(object) && Stamp::of(live).is_none();
-        let is_ours = release_of(live).map_or_else(unmarked_is_ours, |owner| owner == *release);
+        let was_in_crds = || CrdOptions::owner_of(live) == Some(release.as_crd_owner());
+        let is_ours = release_of(live).map_or_else(|| unmarked_is_ours() || was_in_crds(), |owner| owner == *release);
         (!is_ours).then(|| Conflict::new(object, live))
     }
 

@@ -39,9 +39,9 @@ impl Options {
     pub(crate) fn for_crds(&self, release: &ReleaseId) -> CrdOptions {
         CrdOptions {
             manager: MANAGER.to_owned(),
-            owner: format!("Release {release}"),
+            owner: release.as_crd_owner(),
             create_only: self.create_only_crds,
-            adoption: self.crd_adoption,
+            adoption: self.crd_adoption.clone(),
         }
     }
 }

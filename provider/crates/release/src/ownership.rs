@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use aws_lc_rs::digest::{SHA256, digest};
 use jiff::Timestamp;
 use keelson_cluster::{Object, ObjectRef};
 use serde::{Deserialize, Serialize};
@@ -41,6 +42,10 @@ impl Stamp {
     /// The annotation that holds a stamp.
     pub const ANNOTATION: &str = "keelson.dev/owner";
 
+    /// The label that holds a [fingerprint](Self::fingerprint). The helm CLI drops a record's annotations, but hands
+    /// its labels on to the revisions that it makes.
+    pub const LABEL: &str = "keelson.dev/resource";
+
     /// The stamp on a live object.
     pub fn of(object: &Object) -> Option<Self> {
         serde_json::from_str(object.annotation(Self::ANNOTATION)?).ok()
@@ -49,6 +54,12 @@ impl Stamp {
     /// The value of [`Stamp::ANNOTATION`].
     pub fn to_annotation(&self) -> String {
         serde_json::to_string(&Versioned { format: 1, stamp: self }).unwrap_or_default()
+    }
+
+    /// Names the resource in few enough characters for a label. It is stored, so its derivation must never change.
+    pub(crate) fn fingerprint(&self) -> String {
+        let names = serde_json::json!([self.project, self.stack, self.owner, self.urn]).to_string();
+        digest(&SHA256, names.as_bytes()).as_ref().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
     }
 
     /// A token above `live`. It follows the clock, so that it is also above one whose stamp has been wiped.
@@ -83,6 +94,16 @@ pub struct Claimant {
     pub adopt: bool,
     /// With `adopt`: pulumi-kubernetes has forgotten what it made, and will not delete it.
     pub adopt_from_pulumi_kubernetes: bool,
+    /// The release that the resource has in state, if it is moving to another name or namespace.
+    pub predecessor: Option<ReleaseId>,
+}
+
+impl Claimant {
+    /// Whether `other` is this resource's release under its former name or namespace, which the engine deletes next.
+    pub(crate) fn replaces(&self, other: &ReleaseId, history: &History) -> bool {
+        let is_still_ours = history.stamp().is_none_or(|stamp| stamp.is_of_same_stack(&self.stamp));
+        history.is_of_resource(&self.stamp) || self.predecessor.as_ref() == Some(other) && is_still_ours
+    }
 }
 
 /// Leave to write a release.
@@ -140,7 +161,7 @@ pub fn admit(history: &History, claimant: &Claimant) -> Result<Admission, Refusa
     let owner = live.map_or_else(|| "the helm CLI or another tool".to_owned(), Stamp::to_string);
     match live {
         _ if history.current().is_none() => take(None),
-        Some(live) if live.is_of_same_resource(ours) => take(None),
+        _ if history.is_of_resource(ours) => take(None),
         Some(live) if live.is_of_same_stack(ours) => take(Some(owner)),
         _ if claimant.adopt => take(Some(owner)),
         _ => Err(Refusal::Exists(owner)),
@@ -174,6 +195,8 @@ pub struct Conflict {
     /// Its owner, in words.
     pub owner: String,
     pub(crate) release: Option<ReleaseId>,
+    /// The URN of that release's resource, if it is in the claimant's stack.
+    pub(crate) sibling: Option<String>,
     pub(crate) by_pulumi_kubernetes: bool,
 }
 
@@ -188,7 +211,13 @@ impl Conflict {
             (None, None) if managers.is_empty() => "no release".to_owned(),
             (None, None) => format!("no release, written by {}", managers.join(", ")),
         };
-        Self { object: object.clone(), owner, release, by_pulumi_kubernetes: written_by_pulumi_kubernetes(live) }
+        Self {
+            object: object.clone(),
+            owner,
+            release,
+            sibling: None,
+            by_pulumi_kubernetes: written_by_pulumi_kubernetes(live),
+        }
     }
 
     pub(crate) fn describe(conflicts: &[Self]) -> String {
@@ -198,6 +227,12 @@ impl Conflict {
         }
         if conflicts.len() > MAX_LISTED {
             let _ = write!(text, "\n  and {} more", conflicts.len() - MAX_LISTED);
+        }
+        if let Some(urn) = conflicts.iter().find_map(|conflict| conflict.sibling.as_ref()) {
+            let _ = write!(
+                text,
+                "\nIf this resource is {urn} renamed, give that in `aliases`, so that it keeps its release."
+            );
         }
         text + if conflicts.iter().any(|conflict| conflict.by_pulumi_kubernetes) {
             "\npulumi-kubernetes manages some of them, and would delete them with its old resource. Once that is in no \

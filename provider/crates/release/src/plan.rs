@@ -1,7 +1,7 @@
 //! What the next revision would do, without writing anything.
 
 use futures::future::try_join_all;
-use keelson_cluster::{CrdOutcome, ObjectRef, Planned, Unserved};
+use keelson_cluster::{Action, CrdOutcome, ObjectRef, Planned, Problem, Unserved};
 
 use crate::{Change, Conflict, Error, HookRunner, Options, Release, Result, Turn};
 
@@ -24,9 +24,15 @@ impl Release {
         let earlier = self.read_in_effect(op, &turn.history).await?;
         let (kind, record) = self.next_record(op, turn, change.draft, &earlier).await?;
         let crds = self.cluster.plan_crds(op, &change.crds, &self.id.namespace, &options.for_crds(&self.id)).await?;
-        let transition = self.transition(op, &record.content, &earlier, Unserved::Expect).await?;
+        let mut transition = self.transition(op, &record.content, &earlier, Unserved::Expect).await?;
+        transition.keep_crds(crds.iter().map(|crd| &crd.reference));
 
-        let objects = self.cluster.plan(op, &transition.wanted, &options.apply).await?;
+        let mut objects = self.cluster.plan(op, &transition.wanted, &options.apply).await?;
+        let rerun = self.jobs_to_rerun(turn, &transition, options).await?;
+        for job in objects.iter_mut().filter(|object| rerun.contains(&object.reference)) {
+            job.action = Action::Recreate;
+            job.problem.take_if(|problem| matches!(problem, Problem::Immutable(_)));
+        }
         let conflicts =
             objects.iter().filter_map(|object| transition.conflict(&self.id, &object.reference, object.live.as_ref()?));
         let adopted = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;

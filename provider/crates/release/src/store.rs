@@ -14,9 +14,9 @@ use crate::{
 };
 use crate::{blocking, heartbeat};
 
-/// Whether Helm itself uses this label on records.
+/// Whether Helm or we ourselves use this label on records.
 pub fn is_reserved_label(key: &str) -> bool {
-    matches!(key, "name" | "owner" | "status" | "version" | "createdAt" | "modifiedAt")
+    matches!(key, "name" | "owner" | "status" | "version" | "createdAt" | "modifiedAt" | Stamp::LABEL)
 }
 
 /// What to change in a stored record. What is absent stays.
@@ -164,6 +164,7 @@ async fn fields(amendment: Amendment<'_>, time_label: &str) -> Result<Value> {
     }
     if let Some(stamp) = amendment.stamp {
         fields["metadata"]["annotations"][Stamp::ANNOTATION] = stamp.to_annotation().into();
+        fields["metadata"]["labels"][Stamp::LABEL] = stamp.fingerprint().into();
     }
     if let Some(heartbeat) = amendment.heartbeat {
         let text = heartbeat.and_then(|heartbeat| serde_json::to_string(heartbeat).ok());
@@ -184,6 +185,7 @@ fn revision_of(secret: &Object) -> Option<Revision> {
         written: labelled("modifiedAt").or_else(|| labelled("createdAt")).or_else(created).unwrap_or_default(),
         labels: labels.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect(),
         stamp: Stamp::of(secret),
+        fingerprint: secret.label(Stamp::LABEL).map(str::to_owned),
         heartbeat: secret.annotation(heartbeat::ANNOTATION).and_then(|text| serde_json::from_str(text).ok()),
         by_pulumi_kubernetes: written_by_pulumi_kubernetes(secret),
     })

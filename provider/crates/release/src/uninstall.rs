@@ -16,17 +16,17 @@ use crate::{Goal, History, Options, Release, Result, Stamp, Status, Step};
 pub enum Removal {
     /// The release is gone, if it was ever there.
     Gone,
-    /// Another resource has taken the release over since `token` was given out, so it was left alone.
+    /// Another resource has taken the release over from the holder, so it was left alone.
     Spared(Stamp),
 }
 
 impl Release {
-    /// Uninstalls the release, unless it carries a token newer than `token`.
-    pub async fn uninstall(&self, op: &Operation, token: u64, options: &Options) -> Result<Removal> {
+    /// Uninstalls the release, unless another resource has taken it over from `holder`.
+    pub async fn uninstall(&self, op: &Operation, holder: &Stamp, options: &Options) -> Result<Removal> {
         let mut observer = Observer::new(self, op, Goal::Removed);
         loop {
             let (history, step) = observer.look().await?;
-            if let Some(newer) = history.stamp().filter(|stamp| stamp.token > token) {
+            if let Some(newer) = history.successor_of(holder) {
                 return Ok(Removal::Spared(newer.clone()));
             }
             let outcome = match (step, history.last()) {

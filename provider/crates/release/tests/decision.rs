@@ -169,3 +169,17 @@ proptest! {
         prop_assert_eq!(admit(&history, &Claimant { stamp, in_state: true, ..Claimant::default() }).is_err(), taken);
     }
 }
+
+#[test]
+fn only_an_unfinished_takeover_within_the_stack_leaves_the_release_to_its_holder() {
+    let holder = Stamp { stack: "a".into(), token: 1, ..Stamp::default() };
+    let is_spared = |stack: &str, statuses: &[Status]| {
+        let stamp = Some(Stamp { stack: stack.into(), token: 2, ..Stamp::default() });
+        let revision = |(number, &status)| Revision { number, status, stamp: stamp.clone(), ..Revision::default() };
+        (1..).zip(statuses).map(revision).collect::<History>().successor_of(&holder).is_some()
+    };
+    assert!(!is_spared("a", &[Status::PendingUpgrade]) && !is_spared("a", &[Status::Uninstalling]));
+    assert!(is_spared("a", &[Status::Deployed]) && is_spared("a", &[Status::Failed]));
+    assert!(is_spared("a", &[Status::Deployed, Status::PendingUpgrade]));
+    assert!(is_spared("b", &[Status::PendingUpgrade]));
+}

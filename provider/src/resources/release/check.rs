@@ -1,6 +1,7 @@
 //! Check: validates the inputs, fills in the name and namespace, and notes what chart and values they come to.
 
 use anyhow::{Result, bail, ensure};
+use keelson_cluster::CrdAdoption;
 use keelson_pulumi_plugin::{CheckFailure, CheckRequest, CheckResponse, Map, Value};
 use keelson_release::{ReleaseId, is_reserved_label};
 use keelson_schema::ReleaseInputs;
@@ -27,6 +28,7 @@ pub const VALUE_INPUTS: [&str; 3] = ["valueYamlFiles", "values", "set"];
 
 const MAX_NAME: usize = 53;
 const MAX_NAMESPACE: usize = 63;
+const MAX_LABEL: usize = 63;
 
 pub async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> {
     let CheckRequest { urn, old_inputs, inputs: mut checked } = request;
@@ -81,12 +83,19 @@ fn problems(inputs: &Decoded<ReleaseInputs>, checked: &Map) -> Vec<CheckFailure>
         );
         checked[input].as_str().map_or(Ok(()), validate)
     });
-    let labels = inputs.value.labels.keys().map(|key| {
-        ensure!(!is_reserved_label(key), "`labels` cannot have {key:?}, which Helm itself uses on records");
+    let labels = inputs.value.labels.iter().map(|(key, value)| {
+        ensure!(!is_reserved_label(key), "`labels` cannot have {key:?}, which Helm or Keelson uses on records");
+        let (prefix, name) = key.split_once('/').map_or((None, key.as_str()), |(prefix, name)| (Some(prefix), name));
+        let is_key = is_label_text(name) && prefix.is_none_or(|prefix| prefix.split('.').all(is_dns_label));
+        ensure!(
+            is_key && (value.is_empty() || is_label_text(value)),
+            "the entry {key:?} of `labels` is not a Kubernetes label, whose name and value have at most {MAX_LABEL} \
+             letters, digits, `-`, `_` and `.`, and start and end with a letter or digit"
+        );
         Ok(())
     });
     let has_unknown_rule = inputs.is_unknown("waitFor") || inputs.is_unknown("ignoreDrift");
-    let rules = (!has_unknown_rule).then(|| release_options(&inputs.value, false).map(drop));
+    let rules = (!has_unknown_rule).then(|| release_options(&inputs.value, CrdAdoption::None).map(drop));
     let errors = identity.chain(labels).chain(rules).filter_map(Result::err);
     errors.map(|error| CheckFailure::new(format!("{error:#}"))).collect()
 }
@@ -150,6 +159,14 @@ fn validate_namespace(namespace: &str) -> Result<()> {
          hyphens, and starts and ends with a letter or digit"
     );
     Ok(())
+}
+
+fn is_label_text(text: &str) -> bool {
+    let is_alphanumeric = |character: char| character.is_ascii_alphanumeric();
+    text.len() <= MAX_LABEL
+        && text.starts_with(is_alphanumeric)
+        && text.ends_with(is_alphanumeric)
+        && text.chars().all(|character| is_alphanumeric(character) || "-_.".contains(character))
 }
 
 fn is_dns_label(text: &str) -> bool {

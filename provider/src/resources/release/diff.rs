@@ -6,7 +6,7 @@ use anyhow::Result;
 use keelson_pulumi_plugin::{Change, ChangeKind, DiffRequest, DiffResponse, Map, Path, Value};
 use keelson_release::History;
 
-use super::check::{CHART_DIGEST, CHART_NAME, RESOLVED, VALUE_INPUTS, VALUES_DIGEST, VERSION};
+use super::check::{CHART_DIGEST, CHART_NAME, RESOLVED, VALUE_INPUTS, VALUES_DIGEST, VERSION, parse_id};
 use super::outputs::DRIFT;
 use super::peer;
 use super::subject::{Before, Subject};
@@ -32,6 +32,9 @@ pub enum Need {
 pub async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
     let before = Before::new(&request.old_inputs, &request.old_outputs)?;
     let mut changes = identity_changes(before.inputs, &request.inputs);
+    if changes.values().any(|change| change.replace) && !before.is_moving() {
+        call.context.claims.note_move(&request.urn, parse_id(call, &request.id)?);
+    }
     changes.extend(revision_changes(&before, &request.inputs));
     if has_drift(&before) {
         changes.insert(Path::of([DRIFT]), Change::of_output(ChangeKind::Delete));
@@ -85,7 +88,9 @@ fn revision_changes(before: &Before, new: &Map) -> Changes {
 
     let mut found = changes(old, new, |key| CONTENT_INPUTS.contains(&key));
     if new.get(RESOLVED).is_some_and(Value::is_unknown) {
-        found.extend(changes(old, new, |key| key != RESOLVED && new.get(key).is_some_and(Value::contains_unknown)));
+        let is_unknown = |key: &str| key != RESOLVED && new.get(key).is_some_and(Value::contains_unknown);
+        let is_comparable = |key: &str| is_exact && ["version", "values", "set"].contains(&key);
+        found.extend(changes(old, new, |key| is_unknown(key) || is_comparable(key)));
         return found;
     }
     let chart = [CHART_NAME, VERSION].into_iter().chain(is_exact.then_some(CHART_DIGEST)).filter(|key| differs(key));

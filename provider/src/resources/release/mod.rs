@@ -19,7 +19,7 @@ use keelson_pulumi_plugin::{
     CheckRequest, CheckResponse, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, ReadRequest,
     ReadResponse, UpdateRequest, UpdateResponse,
 };
-use keelson_release::{Error, Removal};
+use keelson_release::{Error, Removal, Stamp};
 pub use outputs::status;
 pub use peer::PeerReleases;
 
@@ -69,9 +69,13 @@ impl Resource for Release {
         if call.context.claims.claimant(&Claim::Release(id.clone())).is_some_and(|urn| urn != request.urn) {
             return Ok(());
         }
-        match subject.release().await?.uninstall(op, state.token, &subject.options).await {
+        let holder = Stamp { token: state.token, ..subject.claimant().stamp };
+        match subject.release().await?.uninstall(op, &holder, &subject.options).await {
             Ok(Removal::Gone) => {}
             Ok(Removal::Spared(_)) if call.context.claims.claimant(&Claim::Release(id.clone())).is_some() => {}
+            Ok(Removal::Spared(owner)) if owner.is_of_same_resource(&holder) => {
+                op.notice(&format!("the release {id} stays: this resource's replacement has it"));
+            }
             Ok(Removal::Spared(owner)) => op.warn(&format!("the release {id} stays: {owner} has taken it over")),
             Err(error @ Error::Hook(_)) if !error.is_cancelled() => {
                 bail!("{error}\nTo delete the release without its hooks, set `skipHooks` and run `pulumi up` first.")

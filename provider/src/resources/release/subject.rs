@@ -62,7 +62,12 @@ impl<'a> Subject<'a> {
             name: install.name.clone().unwrap_or_default(),
         };
         let op = call.operation(options::timeout(&install.wait, custom_timeout));
-        let options = release_options(&inputs.value, before.as_ref().is_some_and(|before| before.state.inherited))?;
+        let inheritance = match call.context.claims.moved_from(urn) {
+            Some(former) => CrdAdoption::From(former.as_crd_owner()),
+            None if before.as_ref().is_some_and(|before| before.state.inherited) => CrdAdoption::Unmarked,
+            None => CrdAdoption::None,
+        };
+        let options = release_options(&inputs.value, inheritance)?;
         Ok(Self { call, urn, properties, inputs, before, options, op, id })
     }
 
@@ -104,6 +109,7 @@ impl<'a> Subject<'a> {
             in_state: self.before.is_some(),
             adopt: apply.adopt,
             adopt_from_pulumi_kubernetes: apply.adopt_from_pulumi_kubernetes,
+            predecessor: self.call.context.claims.moved_from(self.urn),
         }
     }
 
@@ -114,13 +120,9 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub fn release_options(inputs: &ReleaseInputs, inherited: bool) -> Result<Options> {
+/// `inheritance` is which CRDs become the release's without `adopt`.
+pub fn release_options(inputs: &ReleaseInputs, inheritance: CrdAdoption) -> Result<Options> {
     let install = &inputs.install;
-    let crd_adoption = match (install.apply.adopt, inherited) {
-        (true, _) => CrdAdoption::All,
-        (false, true) => CrdAdoption::Unmarked,
-        (false, false) => CrdAdoption::None,
-    };
     Ok(Options {
         apply: options::apply(&install.apply, MANAGER)?,
         wait: options::wait(&install.wait)?,
@@ -129,7 +131,7 @@ pub fn release_options(inputs: &ReleaseInputs, inherited: bool) -> Result<Option
         post_hooks_before_wait: install.post_hooks_before_wait,
         create_namespace: install.create_namespace,
         create_only_crds: install.crd_policy == CrdPolicy::CreateOnly,
-        crd_adoption,
+        crd_adoption: if install.apply.adopt { CrdAdoption::All } else { inheritance },
         delete_crds_with_instances: install.apply.delete_crds_with_instances,
         atomic: inputs.atomic,
         cleanup_on_fail: inputs.cleanup_on_fail,

@@ -19,6 +19,27 @@ async fn a_crash_loop_fails_the_install_names_the_pod_and_stays_in_state(languag
     assert_eq!(t.history("app").await.last().unwrap(), "deployed");
 }
 
+#[tokio::test]
+async fn a_first_install_that_times_out_holds_back_its_dependents() {
+    let t = Test::new().await;
+    let server = t.chart("server").template("web.yaml", deployment("web", "sandbox/never-ready"));
+    let client = t.chart("client").template("settings.yaml", config_map("settings", "1"));
+    let stack = t.stack(Language::Python).await;
+    let program = |timeout: u32| {
+        stack.code(format!(
+            r#"
+            server = keelson.Release("server", chart="{server}", timeout={timeout})
+            keelson.Release("client", chart="{client}", opts=pulumi.ResourceOptions(depends_on=[server]))
+            "#
+        ))
+    };
+    program(5).up().await.fails_with(["timed out", "Deployment"]);
+    assert!(t.history("client").await.is_empty() && stack.resources().await.len() == 1);
+
+    t.script_pods("ready").await;
+    program(120).up().await.does(Op::Update, "server").does(Op::Create, "client");
+}
+
 in_both_languages!(each_mistake_gives_one_clear_message);
 async fn each_mistake_gives_one_clear_message(language: Language) {
     let t = Test::new().await;

@@ -141,3 +141,34 @@ async fn a_removed_api_is_named_with_its_successor(resource: &str) {
     stack.up().await.fails_with(["apiextensions.k8s.io/v1beta1", "removed", "1.22"]);
     assert!(!t.exists("ConfigMap", "settings").await);
 }
+
+#[tokio::test]
+async fn a_crd_moves_between_the_templates_and_crds_and_stays_the_same() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("widgets.yaml", widgets_with(&t, &["size"]));
+    let stack = declare(&t, RELEASE, json!({"chart": chart}));
+    stack.up().await.succeeds();
+    let definition = widgets(&t).0;
+    let uid = t.uid(CRD, &definition).await;
+
+    for (from, to, field) in [("templates", "crds", "weight"), ("crds", "templates", "height")] {
+        chart.remove(&format!("{from}/widgets.yaml")).file(&format!("{to}/widgets.yaml"), widgets_with(&t, &[field]));
+        stack.preview().await.succeeds().says([": 1 to change\n"]);
+        stack.up().await.succeeds();
+        let live = t.get(CRD, &definition).await;
+        assert!(live["metadata"]["uid"] == uid && live["spec"].to_string().contains(field), "{live}");
+        assert_at_rest(&stack).await;
+    }
+}
+
+#[tokio::test]
+async fn undoing_a_move_to_the_templates_keeps_the_crd() {
+    let t = Test::new().await;
+    let chart = t.chart("app").crd("widgets.yaml", widgets_with(&t, &["size"]));
+    let stack = declare(&t, RELEASE, json!({"chart": chart, "atomic": true}));
+    stack.up().await.succeeds();
+    chart.remove("crds/widgets.yaml").template("widgets.yaml", widgets_with(&t, &["size"]));
+    chart.template("job.yaml", job("migrate", "sandbox/exit-1"));
+    stack.up().await.fails_with(["rolled back"]);
+    assert_eq!(t.get(CRD, &widgets(&t).0).await["metadata"]["deletionTimestamp"], Json::Null);
+}

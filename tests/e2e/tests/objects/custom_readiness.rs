@@ -101,3 +101,12 @@ async fn a_rule_or_an_annotation_replaces_the_default(resource: &str) {
     t.patch_status(&kind, "annotated", json!({"serial": 7})).await;
     up.finish().await.succeeds();
 }
+
+#[tokio::test]
+async fn a_rule_that_selects_nothing_is_a_warning() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("settings.yaml", config_map("settings", "x"));
+    let rules = json!([{"kind": "Ingress", "skip": true}, {"kind": "Kafak", "condition": "Ready"}]);
+    let up = declare(&t, RELEASE, json!({"chart": chart, "waitFor": rules})).up().await;
+    assert_eq!(up.succeeds().warns(["waitFor[1]"]).messages(Severity::Warning).len(), 1);
+}

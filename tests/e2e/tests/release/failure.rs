@@ -14,7 +14,7 @@ async fn a_first_install_that_times_out_fails_stays_in_state_and_is_resumed() {
     let t = Test::new().await;
     let stack = t.driver();
     stack.release("app", json!({"chart": web_chart(&t), "values": {"image": "sandbox/never-ready"}, "timeout": 5}));
-    stack.up().await.fails_with(["Deployment", "web"]);
+    stack.up().await.fails_with(["Deployment", "web", "`timeout`", "`waitFor`"]);
     assert_eq!(stack.outputs("app")["status"]["status"], "failed");
     let uid = t.uid("Deployment", "web").await;
 
@@ -102,6 +102,36 @@ async fn atomic_uninstalls_a_failed_install_but_for_what_it_adopted() {
     stack.up().await.fails_with(["70000", "uninstalled"]);
     assert!(!stack.has("app") && t.history("app").await.is_empty());
     assert_eq!(t.names("ConfigMap").await, ["settings"]);
+}
+
+#[tokio::test]
+async fn atomic_never_uninstalls_a_failed_release_that_someone_else_made() {
+    let t = Test::new().await;
+    let chart = breakable_chart(&t);
+    t.helm3().run(format!("install app {chart}")).await;
+    relabel(&t, 1, json!({"status": "failed"})).await;
+    let stack = t.driver();
+    stack.release("app", json!({"chart": chart, "values": {"broken": true}, "atomic": true, "adopt": true}));
+    stack.up().await.fails_with(["70000", "does not uninstall"]);
+    assert!(stack.has("app") && t.exists("ConfigMap", "settings").await);
+}
+
+#[tokio::test]
+async fn a_retry_runs_a_failed_job_again_and_no_other() {
+    let t = Test::new().await;
+    let jobs = |image| job("seed", "sandbox/exit-0") + &job("migrate", image);
+    let chart = t.chart("app").template("jobs.yaml", jobs("sandbox/exit-1"));
+    let stack = t.driver();
+    stack.release("app", json!({"chart": chart})).up().await.fails_with(["migrate"]);
+    let (seed, migrate) = (t.uid("Job", "seed").await, t.uid("Job", "migrate").await);
+
+    stack.up().await.fails_with(["migrate"]);
+    assert_ne!(t.uid("Job", "migrate").await, migrate);
+
+    chart.template("jobs.yaml", jobs("sandbox/exit-0"));
+    stack.preview().await.succeeds().says([format!("+- Job {}/migrate", t.id())]);
+    stack.up().await.succeeds();
+    assert_eq!(t.uid("Job", "seed").await, seed);
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use keelson_e2e::*;
 
-use crate::{installed, settings_chart, value_of};
+use crate::{installed, invalid_service, settings_chart, value_of, web_chart};
 
 fn cluster_role(name: &str) -> String {
     format!("---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: {name}\n")
@@ -32,7 +32,9 @@ async fn a_replacement_or_a_rename_never_deletes_the_live_release() {
 async fn a_release_moves_to_another_namespace_with_its_cluster_wide_objects() {
     let t = Test::new().await;
     let (role, elsewhere) = (t.unique("role"), t.create_namespace(&t.unique("elsewhere")).await);
-    let stack = installed(&t, json!({"chart": settings_chart(&t).template("role.yaml", cluster_role(&role))})).await;
+    let widgets = crd(&t.group(), "Widget");
+    let chart = settings_chart(&t).template("role.yaml", cluster_role(&role)).crd("widgets.yaml", &widgets);
+    let stack = installed(&t, json!({"chart": chart})).await;
     let uid = t.uid("ClusterRole", &role).await;
 
     stack.set("app", "namespace", elsewhere.namespace()).preview().await.does(Op::Replace, "app");
@@ -41,8 +43,90 @@ async fn a_release_moves_to_another_namespace_with_its_cluster_wide_objects() {
     assert!(t.history("app").await.is_empty() && !t.exists("ConfigMap", "settings").await);
     assert_eq!(elsewhere.history("app").await, ["deployed"]);
 
+    chart.crd("widgets.yaml", annotated("edition", "second", widgets));
+    stack.up().await.succeeds();
+    let live = t.get("CustomResourceDefinition", &format!("widgets.{}", t.group())).await;
+    assert_eq!(live["metadata"]["annotations"]["edition"], "second");
+
     stack.destroy().await.succeeds();
     assert!(!t.exists("ClusterRole", &role).await);
+}
+
+#[tokio::test]
+async fn a_replacement_knows_its_release_after_an_upgrade_by_hand() {
+    for version in HelmVersion::ALL {
+        let t = Test::new().await;
+        let chart = settings_chart(&t);
+        let stack = installed(&t, json!({"chart": chart})).await;
+        t.helm(version).run(format!("upgrade app {chart} --set value=theirs")).await;
+
+        let stranger = t.driver().named("project", "other");
+        stranger.release("app", json!({"chart": chart})).up().await.fails_with(["exists already"]);
+        stack.replace("app").await.does(Op::Replace, "app");
+        assert_eq!(t.history("app").await, ["superseded", "superseded", "deployed"], "{version:?}");
+        assert_eq!(value_of(&t, "settings").await, "default");
+    }
+}
+
+#[tokio::test]
+async fn a_changed_provider_never_deletes_the_live_release() {
+    let t = Test::new().await;
+    let chart = settings_chart(&t);
+    let stack = t.stack(Language::Python).await;
+    stack.release("app", json!({"chart": chart})).up().await.succeeds();
+    let uid = t.uid("ConfigMap", "settings").await;
+
+    let under = |provider: &str| {
+        let options = format!("pulumi.ResourceOptions(provider=keelson.Provider('{provider}'))");
+        stack.remove("app").code(format!("keelson.Release('app', chart='{chart}', opts={options})"))
+    };
+    under("second").up().await.succeeds();
+    assert_eq!(t.history("app").await, ["deployed"]);
+
+    // The old provider's process deletes the original, and knows nothing of what the new one has claimed.
+    let replace = under("third").run(format!("up --replace urn:pulumi:test::project::{RELEASE}::app")).await;
+    assert!(replace.does(Op::Replace, "app").messages(Severity::Warning).is_empty(), "{replace}");
+    assert_eq!(t.history("app").await, ["superseded", "deployed"]);
+    assert_eq!(t.uid("ConfigMap", "settings").await, uid);
+}
+
+#[tokio::test]
+async fn a_destroy_removes_the_release_of_a_killed_replacement() {
+    let t = Test::new().await;
+    let stack = installed(&t, json!({"chart": web_chart(&t), "name": "app"})).await;
+    let inputs = json!({"chart": web_chart(&t), "name": "app", "values": {"image": "sandbox/never-ready"}});
+    let running = stack.remove("app").release("renamed", inputs).start_up();
+    running.wait_for_log("waiting for Deployment").await;
+    running.kill();
+    running.finish().await.fails();
+
+    stack.destroy().await.does(Op::Delete, "app");
+    assert!(t.history("app").await.is_empty() && !t.exists("Deployment", "web").await);
+}
+
+#[tokio::test]
+async fn a_rename_that_would_make_a_second_release_of_the_same_objects_points_to_aliases() {
+    let t = Test::new().await;
+    let chart = settings_chart(&t);
+    let stack = installed(&t, json!({"chart": chart})).await;
+    stack.remove("app").release("renamed", json!({"chart": chart}));
+    stack.up().await.fails_with(["settings", "Release::app", "aliases"]);
+    assert_eq!(t.history("app").await, ["deployed"]);
+}
+
+#[tokio::test]
+async fn an_imported_release_moves_with_its_cluster_wide_objects() {
+    let t = Test::new().await;
+    let (role, elsewhere) = (t.unique("role"), t.create_namespace(&t.unique("elsewhere")).await);
+    let chart = t.chart("app").template("role.yaml", cluster_role(&role));
+    t.helm4().run(format!("install app {chart}")).await;
+    let (stack, uid) = (t.driver(), t.uid("ClusterRole", &role).await);
+    stack.import(RELEASE, "app", "app").await.succeeds();
+
+    stack.release("app", json!({"chart": chart, "namespace": elsewhere.namespace()}));
+    stack.up().await.does(Op::Replace, "app");
+    assert_eq!(t.uid("ClusterRole", &role).await, uid);
+    assert!(t.history("app").await.is_empty());
 }
 
 #[tokio::test]
@@ -124,12 +208,17 @@ async fn objects_that_a_chart_has_adopted_outlive_the_release() {
 }
 
 #[tokio::test]
-async fn a_release_that_holds_its_own_namespace_is_installed_and_destroyed() {
+async fn a_release_that_holds_its_own_namespace_is_retried_and_destroyed() {
     let t = Test::new().await;
     let namespace = t.unique("own");
     let own = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {{ .Release.Namespace }}\n";
     let chart = settings_chart(&t).template("namespace.yaml", own);
-    let stack = installed(&t, json!({"chart": chart, "namespace": namespace, "createNamespace": true})).await;
+    chart.template("hook.yaml", hook("pre-install", invalid_service()));
+    let stack = t.driver();
+    stack.release("app", json!({"chart": chart, "namespace": namespace, "createNamespace": true}));
+    stack.up().await.fails_with(["pre-install"]);
+    chart.remove("templates/hook.yaml");
+    stack.up().await.succeeds();
     stack.refresh().await.changes_nothing();
     stack.destroy().await.succeeds();
     t.until_gone("Namespace", &namespace).await;

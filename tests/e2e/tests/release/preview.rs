@@ -39,6 +39,9 @@ async fn an_unknown_value_shows_as_unknown_and_hides_nothing_else() {
     assert_eq!(preview.succeeds().changes(), [(Op::Update, "app")]);
     preview.says(["values.value", "data.value: \"default\" => (unknown)", r#"=> "other""#]);
 
+    stack.release("app", json!({"chart": web_chart(&t), "set": unknown(), "values": {"value": "known"}}));
+    assert_eq!(stack.preview().await.step("app").paths, ["set", "values"]);
+
     for input in ["values", "chart", "version", "set", "valueYamlFiles", "patches", "timeout", "labels"] {
         let preview = stack.release("app", json!({"chart": web_chart(&t), input: unknown()})).preview().await;
         assert!(preview.succeeds().changes().iter().all(|(op, _)| *op == Op::Update), "{preview}");
@@ -72,6 +75,18 @@ async fn what_the_api_server_would_refuse_fails_the_preview() {
     let stack = t.driver();
     stack.release("app", json!({"chart": settings_chart(&t).template("broken.yaml", invalid_service())}));
     stack.preview().await.fails_with(["broken", "70000"]);
+}
+
+#[tokio::test]
+async fn a_kind_that_nothing_serves_yet_is_a_warning() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("widget.yaml", custom_resource(&t.group(), "Widget", "one"));
+    let stack = t.driver();
+    stack.release("app", json!({"chart": chart})).preview().await.succeeds().warns(["does not serve Widget"]);
+
+    chart.crd("widgets.yaml", crd(&t.group(), "Widget"));
+    let preview = stack.preview().await;
+    assert!(preview.succeeds().messages(Severity::Warning).is_empty(), "{preview}");
 }
 
 #[tokio::test]

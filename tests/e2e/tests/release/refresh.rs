@@ -61,6 +61,24 @@ async fn drift_is_repaired_without_rendering_again_or_running_hooks() {
 }
 
 #[tokio::test]
+async fn an_upgrade_by_hand_is_reported_and_undone() {
+    for version in HelmVersion::ALL {
+        let t = Test::new().await;
+        let chart = settings_chart(&t);
+        let stack = installed(&t, json!({"chart": chart, "values": {"value": "mine"}})).await;
+        t.helm(version).run(format!("upgrade app {chart} --set value=theirs")).await;
+
+        stack.refresh().await.does(Op::Update, "app");
+        assert!(stack.outputs("app")["drift"][0].as_str().unwrap().contains("revision 2"), "{version:?}");
+        stack.preview().await.does(Op::Update, "app").says(["settings", r#"=> "mine""#]);
+        stack.up().await.does(Op::Update, "app");
+        assert_eq!(value_of(&t, "settings").await, "mine");
+        assert_eq!(t.helm(version).json("get values app").await, json!({"value": "mine"}));
+        stack.refresh().await.changes_nothing();
+    }
+}
+
+#[tokio::test]
 async fn a_deleted_crd_is_drift() {
     let t = Test::new().await;
     let stack = installed(&t, json!({"chart": settings_chart(&t).crd("widget.yaml", crd(&t.group(), "Widget"))})).await;

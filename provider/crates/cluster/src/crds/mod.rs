@@ -8,7 +8,10 @@ use std::sync::Arc;
 
 pub(crate) use self::gate::Gate;
 use self::stream::{Documents, Mode};
-use crate::{Cluster, ObjectRef, Operation, Result};
+use crate::{Cluster, Object, ObjectRef, Operation, Result};
+
+/// Says who may upgrade a CRD.
+const OWNER: &str = "keelson.dev/crd-owner";
 
 /// A file of CRDs, unparsed.
 #[derive(Clone)]
@@ -31,13 +34,31 @@ pub struct CrdOptions {
     pub adoption: CrdAdoption,
 }
 
+impl CrdOptions {
+    /// The [`owner`](Self::owner) that a release is.
+    pub fn release_as_owner(namespace: &str, name: &str) -> String {
+        format!("Release {namespace}/{name}")
+    }
+
+    /// Whose a live CRD is, whether it came from `crds/` or from a release's templates.
+    pub fn owner_of(live: &Object) -> Option<String> {
+        let release = || {
+            let name = live.annotation("meta.helm.sh/release-name")?;
+            Some(Self::release_as_owner(live.annotation("meta.helm.sh/release-namespace").unwrap_or_default(), name))
+        };
+        live.annotation(OWNER).map(str::to_owned).or_else(release)
+    }
+}
+
 /// Which existing CRDs become ours.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum CrdAdoption {
     #[default]
     None,
     /// Those that no other release or owner has marked: for a release that Helm or pulumi-kubernetes installed.
     Unmarked,
+    /// Those of the owner that we were before a move.
+    From(String),
     All,
 }
 

@@ -6,14 +6,12 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 
-use super::{CrdAction, CrdAdoption, CrdFile, CrdOptions, CrdOutcome};
+use super::{CrdAction, CrdAdoption, CrdFile, CrdOptions, CrdOutcome, OWNER};
 use crate::apply::{Batch, Seen};
 use crate::discovery::Definition;
 use crate::identity::sha256;
 use crate::{Action, ApplyOptions, Cluster, Desired, Error, Object, ObjectRef, Operation, Result, Unserved, json};
 
-/// Says who may upgrade a CRD.
-const OWNER: &str = "keelson.dev/crd-owner";
 /// The digest of the document that was last applied, so that an unchanged CRD is known by its metadata alone.
 const DIGEST: &str = "keelson.dev/crd-digest";
 
@@ -181,12 +179,10 @@ impl Pass<'_> {
     }
 
     fn may_write(&self, live: &Object) -> bool {
-        match (live.annotation(OWNER), self.options.adoption) {
-            (_, CrdAdoption::All) => true,
-            (Some(owner), _) => owner == self.options.owner,
-            (None, adoption) => {
-                adoption == CrdAdoption::Unmarked && live.annotation("meta.helm.sh/release-name").is_none()
-            }
+        match (CrdOptions::owner_of(live), &self.options.adoption) {
+            (_, CrdAdoption::All) | (None, CrdAdoption::Unmarked) => true,
+            (Some(owner), CrdAdoption::From(former)) if owner == *former => true,
+            (owner, _) => owner.as_ref() == Some(&self.options.owner),
         }
     }
 

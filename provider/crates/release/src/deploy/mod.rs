@@ -131,8 +131,7 @@ impl Release {
     ) -> Result<Deployed, Box<Failure>> {
         let kind = prepared.kind;
         if options.create_namespace {
-            let created = self.cluster.ensure_namespace(op, &self.id.namespace, crate::MANAGER).await;
-            created.map_err(|error| Failure::from(Error::from(error)))?;
+            self.create_namespace(op, prepared, options).await.map_err(Failure::from)?;
         }
         prepared.record.set_status(kind.pending(), &format!("{} underway", kind.name()));
         let mut lock = match Lock::on_new(self, op, &prepared.record, &turn.admission.stamp, options).await {
@@ -162,6 +161,20 @@ impl Release {
         self.supersede(&op, history, &prepared.earlier).await.map_err(|error| prepared.failure(error))?;
         self.prune(&op, history, options).await;
         Ok(Deployed { record, revision, objects: prepared.objects().cloned().collect(), live })
+    }
+
+    /// If the manifest has the namespace, it is made as the release's: else a retry would find it someone else's.
+    async fn create_namespace(&self, op: &Operation, prepared: &Prepared, options: &Options) -> Result<()> {
+        let namespace = ObjectRef::new("v1", "Namespace", None, &self.id.namespace);
+        let own = prepared.transition.wanted.iter().find(|object| *object.reference() == namespace);
+        match own.filter(|_| prepared.survey.live(&namespace).is_none()) {
+            Some(own) => {
+                let applied = self.cluster.apply(op, std::slice::from_ref(own), &prepared.survey, &options.apply).await;
+                applied.map_err(|failure| failure.error)?;
+            }
+            None => self.cluster.ensure_namespace(op, &namespace.name, crate::MANAGER).await?,
+        }
+        Ok(())
     }
 
     /// Leaves the last revision as the only one that is deployed.

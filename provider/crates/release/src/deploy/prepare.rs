@@ -19,6 +19,8 @@ pub struct Prepared {
     pub(super) crds: Vec<CrdFile>,
     /// The objects that were someone else's. Undoing the revision never deletes them.
     pub(super) adopted: HashSet<ObjectId>,
+    /// The failed Jobs that are deleted first, so that they run again.
+    pub(super) rerun: Vec<ObjectRef>,
     /// The objects that the revision has created so far.
     pub(super) created: Vec<ObjectRef>,
 }
@@ -26,8 +28,8 @@ pub struct Prepared {
 impl Prepared {
     pub(super) fn new(kind: Kind, mut record: Record, earlier: Vec<Record>, transition: Transition) -> Self {
         record.leftovers.clone_from(&transition.dropped);
-        let (survey, crds, adopted, created) = Default::default();
-        Self { kind, record, earlier, transition, survey, crds, adopted, created }
+        let (survey, crds, adopted, rerun, created) = Default::default();
+        Self { kind, record, earlier, transition, survey, crds, adopted, rerun, created }
     }
 
     /// Every object of the manifest.
@@ -55,10 +57,12 @@ impl Release {
             .iter()
             .filter_map(|object| transition.conflict(&self.id, object.reference(), survey.live(object.reference())?));
         let adopted = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;
-        self.cluster.check_immutable(op, &transition.wanted, &survey, &options.apply).await?;
+        let rerun = self.jobs_to_rerun(turn, &transition, options).await?;
+        let updated: Vec<_> = transition.wanted.iter().filter(|it| !rerun.contains(it.reference())).cloned().collect();
+        self.cluster.check_immutable(op, &updated, &survey, &options.apply).await?;
 
         let adopted = adopted.iter().map(|conflict| conflict.object.id()).collect();
-        Ok(Prepared { survey, crds: change.crds, adopted, ..Prepared::new(kind, record, earlier, transition) })
+        Ok(Prepared { survey, crds: change.crds, adopted, rerun, ..Prepared::new(kind, record, earlier, transition) })
     }
 
     /// The record of the next revision: the draft's, or a copy of the one that is deployed.

@@ -3,7 +3,7 @@
 use keelson_cluster::{Operation, Unserved};
 
 use super::{Deployed, Failure, Kind, Prepared};
-use crate::{History, Options, Release, Status, Turn};
+use crate::{History, Options, Release, Revision, Status, Turn};
 
 impl Release {
     pub(super) async fn recover(
@@ -22,7 +22,15 @@ impl Release {
         }
         // The failure may have been the timeout itself, so undoing gets the same time again.
         let op = turn.op.renewed(turn.op.timeout());
+        // A release that Helm calls failed may well be serving.
+        let is_ours = |revision: &Revision| {
+            revision.stamp.as_ref().is_some_and(|stamp| stamp.is_of_same_stack(&turn.admission.stamp))
+        };
         match history.base().map(|base| base.number) {
+            None if options.atomic && !history.in_effect().iter().all(is_ours) => {
+                let reason = "Someone else installed the release, so `atomic` does not uninstall it.";
+                failure.aftermath = Some(reason.to_owned());
+            }
             None if options.atomic => match self.remove(&op, &history, &failed.adopted, options).await {
                 Ok(()) => {
                     let aftermath = Some("The release was uninstalled, because `atomic` is set.".to_owned());
@@ -69,6 +77,7 @@ impl Release {
         let (kind, record) = (Kind::Rollback { to: base.revision }, base.clone().renewed(history.next_number()));
         let transition = self.transition(op, &record.content, &earlier, Unserved::Refuse).await;
         let mut transition = transition.map_err(Failure::from)?;
+        transition.keep_crds(&record.crds);
         transition.dropped.retain(|object| !failed.adopted.contains(&object.id()));
         self.enact(op, turn, history, &mut Prepared::new(kind, record, earlier, transition), options).await
     }

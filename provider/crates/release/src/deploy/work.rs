@@ -1,7 +1,7 @@
 //! What a revision does to the cluster while it holds the lock.
 
 use keelson_chart::HookEvent;
-use keelson_cluster::{Action, Applied, Object, Operation, Survey, WaitTarget};
+use keelson_cluster::{Action, Applied, CrdAction, DeleteOptions, Object, Operation, Survey, WaitTarget};
 
 use super::Prepared;
 use crate::{Error, Hook, HookRunner, Options, Release, Result};
@@ -12,10 +12,21 @@ impl Release {
         if !prepared.crds.is_empty() {
             let crd_options = options.for_crds(&self.id);
             let outcomes = self.cluster.apply_crds(op, &prepared.crds, &self.id.namespace, &crd_options).await?;
+            // What was surveyed was judged by the old schemas.
+            if outcomes.iter().any(|outcome| outcome.action == CrdAction::Update) {
+                prepared.survey = Survey::default();
+            }
             prepared.record.crds = outcomes.into_iter().map(|outcome| outcome.reference).collect();
+            // A CRD that has moved there from the templates stays.
+            prepared.transition.keep_crds(&prepared.record.crds);
         }
         let (before, mut after) = prepared.kind.events().filter(|_| !options.skip_hooks).unzip();
         if self.run_hooks(op, &mut prepared.record.hooks, before, options).await? {
+            prepared.survey = Survey::default();
+        }
+        if !prepared.rerun.is_empty() {
+            prepared.rerun.iter().for_each(|job| op.notice(&format!("{job} has failed, and is made again")));
+            self.cluster.delete(op, &prepared.rerun, &DeleteOptions { wait: true, ..DeleteOptions::default() }).await?;
             prepared.survey = Survey::default();
         }
 
@@ -65,6 +76,11 @@ impl Release {
     ) -> keelson_cluster::Result<Vec<Object>> {
         if !options.waits() {
             return Ok(applied.into_iter().map(|object| object.live).collect());
+        }
+        for (index, rule) in options.wait.rules.iter().enumerate().filter(|(_, rule)| !rule.checks.is_empty()) {
+            if !applied.iter().any(|object| rule.objects.matches(&object.reference)) {
+                op.warn(&format!("`waitFor[{index}]` selects none of the release's objects, so it awaits nothing"));
+            }
         }
         let targets: Vec<_> = applied.iter().map(WaitTarget::from).collect();
         let seen = self.cluster.wait(op, &targets, &options.wait).await?;
