@@ -153,7 +153,7 @@ fn comments_and_descriptions_become_docs() {
         typescript
             .contains("/**\n     * Where the image is.\n     *\n     * Default: `\"shop\"`\n     */\n    repository?:")
     );
-    assert!(python.contains("script: _Value[_Text]\n    \"\"\"Run at the start\n"), "{python}");
+    assert!(python.contains("script: _Value[_t.Union[float, _Text]]\n    \"\"\"Run at the start\n"), "{python}");
     assert!(typescript.contains("* A keyword.\n") && !typescript.contains("* Not a comment"), "{typescript}");
     assert!(read("strict_values.py").contains("\"\"\"From the schema.\n"));
 }
