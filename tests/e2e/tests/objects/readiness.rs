@@ -6,7 +6,8 @@ use crate::{assert_at_rest, declare};
 
 for_release_and_chart!(
     a_failed_hook_is_quoted_with_its_pods_message_and_events,
-    a_job_that_removes_itself_is_judged_by_how_it_ended
+    a_job_that_removes_itself_is_judged_by_how_it_ended,
+    a_passed_deadline_does_not_fail_the_return_to_what_worked
 );
 
 const OTHER_KINDS: &str = "
@@ -123,11 +124,10 @@ async fn a_rollout_past_its_deadline_ends_the_wait() {
     stack.up().await.fails_with(["ProgressDeadlineExceeded", "not scheduled"]);
 }
 
-#[tokio::test]
-async fn a_passed_deadline_does_not_fail_the_return_to_what_worked() {
+async fn a_passed_deadline_does_not_fail_the_return_to_what_worked(kind: &str) {
     let t = Test::new().await;
     let web = |image, seconds: u32| deployment("web", image) + &format!("  progressDeadlineSeconds: {seconds}\n");
-    let stack = impatient(&t, web("app", 600));
+    let stack = declare(&t, kind, json!({"chart": t.chart("app").template("all.yaml", web("app", 600))}));
     stack.up().await.succeeds();
     t.chart("app").template("all.yaml", web("sandbox/never-ready", 1));
     stack.up().await.fails_with(["ProgressDeadlineExceeded"]);

@@ -39,12 +39,12 @@ async fn public_charts_install_show_no_changes_and_are_destroyed() {
     }
 }
 
-/// Whether Helm can install the chart in this cluster, where no webhook has a server behind it.
-async fn helm_installs(t: &Test, chart: &Path) -> bool {
+/// Why Helm cannot install the chart in this cluster, where no webhook has a server behind it.
+async fn helms_refusal(t: &Test, chart: &Path) -> Option<String> {
     let place = format!("--namespace {} --timeout 60s", t.unique("helm"));
     let outcome = t.helm3().try_run(format!("install app {} --create-namespace {place}", chart.display())).await;
     let _ = t.helm3().try_run(format!("uninstall app --no-hooks {place}")).await;
-    outcome.is_ok()
+    outcome.err()
 }
 
 /// Removes what outlives a release and would get in the way of the next chart.
@@ -96,11 +96,13 @@ async fn sweep(type_token: &str) {
         clear(&t).await;
         match fault {
             None => println!("{name}: passes"),
-            Some(fault) if helm_installs(&t, &chart).await => {
-                println!("{name}: FAILS in {fault}");
-                failed.push(name);
-            }
-            Some(_) => println!("{name}: Helm cannot install it either"),
+            Some(fault) => match helms_refusal(&t, &chart).await {
+                Some(refusal) => println!("{name}: Helm cannot install it either: {refusal}\nOurs ends in {fault}"),
+                None => {
+                    println!("{name}: FAILS in {fault}");
+                    failed.push(name);
+                }
+            },
         }
         clear(&t).await;
     }

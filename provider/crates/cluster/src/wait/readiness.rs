@@ -198,9 +198,13 @@ fn time_of(condition: &Value) -> Option<Timestamp> {
     condition["lastUpdateTime"].as_str()?.parse().ok()
 }
 
-/// When a workload passed its progress deadline, if that was before the change that its controller has yet to see.
+/// When a workload passed its progress deadline, if that was before its last change.
 pub(super) fn earlier_deadline(object: &Object) -> Option<Timestamp> {
-    passed_deadline(object).filter(|_| is_behind(object, &object.value()["status"])).and_then(time_of)
+    let passed = passed_deadline(object).and_then(time_of)?;
+    // A component's wait may begin after the controller has seen the change.
+    let applies = object.items("/metadata/managedFields").iter().filter(|entry| entry["operation"] == "Apply");
+    let last_applied = applies.filter_map(|entry| entry["time"].as_str()?.parse::<Timestamp>().ok()).max();
+    (is_behind(object, &object.value()["status"]) || last_applied >= Some(passed)).then_some(passed)
 }
 
 fn workload(object: &Object, expected: Expectations) -> Verdict {
