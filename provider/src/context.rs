@@ -10,7 +10,7 @@ use keelson_schema::ProviderConfig;
 use crate::claims::Claims;
 use crate::connection::{Link, Probe};
 use crate::redact::Redactor;
-use crate::resources::component::Stopwatches;
+use crate::resources::component::{RollCalls, Stopwatches};
 use crate::resources::release::PeerReleases;
 use crate::{inputs, source};
 
@@ -24,6 +24,7 @@ pub struct Context {
     /// The secrets that components were given, for the messages of their children.
     pub component_secrets: Redactor,
     pub stopwatches: Stopwatches,
+    pub roll_calls: RollCalls,
 }
 
 impl Context {
@@ -40,6 +41,7 @@ impl Context {
             peer_releases: PeerReleases::default(),
             component_secrets: Redactor::default(),
             stopwatches: Stopwatches::default(),
+            roll_calls: RollCalls::default(),
             config,
         })
     }

@@ -49,7 +49,5 @@ impl Batch<'_> {
 
 /// Whether the object removes itself, or has a generated name by which it cannot be found.
 fn may_vanish(desired: &Desired) -> bool {
-    let object = desired.reference();
-    object.name.is_empty()
-        || (object.is("batch", "Job") && desired.value()["spec"]["ttlSecondsAfterFinished"].is_number())
+    desired.reference().name.is_empty() || desired.object().removes_itself()
 }

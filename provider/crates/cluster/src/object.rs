@@ -130,6 +130,11 @@ impl Object {
         self.metadata_text("deletionTimestamp").is_some()
     }
 
+    /// Whether it is a Job that is deleted some time after it ends.
+    pub fn removes_itself(&self) -> bool {
+        self.0["spec"]["ttlSecondsAfterFinished"].is_number() && self.reference().is("batch", "Job")
+    }
+
     pub fn label(&self, key: &str) -> Option<&str> {
         self.0["metadata"]["labels"][key].as_str()
     }

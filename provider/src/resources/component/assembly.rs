@@ -76,6 +76,10 @@ impl Assembly<'_> {
         let own_crds: Vec<_> = crds.summaries.iter().map(|summary| summary.reference.clone()).collect();
         let stages = Stages::of(members, &own_crds, self.op);
         let autoscaled: HashSet<_> = stages.members().filter_map(scale_target).collect();
+        if self.is_complete {
+            let objects = stages.members().map(|member| &member.object);
+            self.call.context.roll_calls.expect(self.family.urn.clone(), objects);
+        }
         let roster = Roster {
             objects: stages.members().map(|member| Listed(member.object.reference())).collect(),
             crds: own_crds.into_iter().map(Listed).collect(),

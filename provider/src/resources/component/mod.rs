@@ -30,6 +30,7 @@ mod members;
 mod names;
 mod ownership;
 mod peer;
+mod roll_call;
 mod settings;
 mod stages;
 mod stopwatch;
@@ -41,6 +42,7 @@ use serde::de::DeserializeOwned;
 
 pub use chart::construct as construct_chart;
 pub use manifest::construct as construct_manifest;
+pub use roll_call::RollCalls;
 pub use stopwatch::Stopwatches;
 
 use self::family::Family;

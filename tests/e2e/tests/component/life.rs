@@ -62,6 +62,24 @@ async fn an_unready_object_fails_every_run_until_it_is_ready() {
     stack.preview().await.changes_nothing();
 }
 
+/// As after a destroy that was killed between a deletion and its record in state.
+#[tokio::test]
+async fn an_object_that_is_gone_is_made_again_without_a_refresh() {
+    let t = Test::new().await;
+    let passing = job("passing", "busybox") + "  ttlSecondsAfterFinished: 600\n";
+    let chart = t.chart("app").template("all.yaml", config_map("kept", "1") + &config_map("gone", "1") + &passing);
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart})).up().await.succeeds();
+    t.delete("ConfigMap", "gone").await;
+    t.delete("Job", "passing").await;
+
+    let gone = child(&t, "app", "ConfigMap", "gone");
+    stack.preview().await.does(Op::Update, &gone).says(["is missing"]);
+    assert_eq!(object_changes(stack.up().await.succeeds()), [(Op::Update, gone.as_str())]);
+    assert!(t.exists("ConfigMap", "gone").await);
+    stack.preview().await.changes_nothing();
+}
+
 #[tokio::test]
 async fn drift_is_shown_by_field_and_repaired_without_a_new_revision() {
     let t = Test::new().await;

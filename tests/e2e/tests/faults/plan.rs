@@ -38,11 +38,12 @@ impl Plan {
         pairs.into_iter().cycle().take(count).map(case).collect()
     }
 
-    /// Each harm at each request of a Release in turn, and a sample of this many more.
+    /// Each harm at each request of a Release in turn, a kill at each of a Chart's, and a sample of this many more.
     pub fn complete(&mut self, more: usize) -> Vec<Case> {
         let mut cases = Vec::new();
-        for &(resource, phase, requests) in self.operations.iter().filter(|(resource, ..)| *resource == RELEASE) {
-            for (request, harm) in (0..requests).flat_map(|request| Harm::ALL.map(|harm| (request, harm))) {
+        for &(resource, phase, requests) in &self.operations {
+            let harms: &[Harm] = if resource == RELEASE { &Harm::ALL } else { &[Harm::Kill] };
+            for (request, &harm) in (0..requests).flat_map(|request| harms.iter().map(move |harm| (request, harm))) {
                 cases.push(Case { resource, phase, harm, request, lasting: false, retreat: self.random.bool() });
             }
         }

@@ -35,6 +35,11 @@ pub trait Child {
 
     fn diff(request: &DiffRequest) -> Result<DiffResponse>;
 
+    /// Whether a child whose inputs have not changed must write all the same.
+    async fn needs_repair(_call: &Call, _request: &DiffRequest) -> Result<bool> {
+        Ok(false)
+    }
+
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse>;
 
     /// Returns the outputs.
@@ -60,8 +65,12 @@ impl<C: Child> Resource for C {
         Ok(CheckResponse { inputs: <C as Child>::check(call, request)?, failures: Vec::new() })
     }
 
-    async fn diff(_: &Call, request: DiffRequest) -> Result<DiffResponse> {
-        <C as Child>::diff(&request)
+    async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
+        let mut response = <C as Child>::diff(&request)?;
+        if !response.has_changes() {
+            response.needs_update = C::needs_repair(call, &request).await?;
+        }
+        Ok(response)
     }
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result, bail};
 use keelson_cluster::{
-    Action, ApplyOptions, Desired, Exemption, Object, ObjectRef, Planned, Selector, Unserved, WaitTarget,
+    Action, ApplyOptions, Desired, Exemption, Object, ObjectRef, Planned, Reporter, Selector, Unserved, WaitTarget,
 };
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
@@ -122,6 +122,17 @@ impl Child for ObjectChild {
         }
         drift::add_to(&mut changes, request);
         Ok(DiffResponse { changes, needs_update: written.unconfirmed, ..DiffResponse::default() })
+    }
+
+    async fn needs_repair(call: &Call, request: &DiffRequest) -> Result<bool> {
+        let Written { object: Some(Listed(object)), .. } = stored::from_map(&request.old_outputs)? else {
+            return Ok(false);
+        };
+        let is_missing = call.context.roll_calls.misses(call, request, &object).await?;
+        if is_missing {
+            call.notice(&format!("{object} is missing, and is made again"));
+        }
+        Ok(is_missing)
     }
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
