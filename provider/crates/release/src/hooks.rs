@@ -82,9 +82,7 @@ impl HookRunner<'_> {
     }
 
     async fn execute(&self, hook: &Hook, made: &mut Vec<ObjectRef>) -> Result<(), Error> {
-        // A record stores a document without the newline that ends its last line.
-        let text = format!("{}\n", hook.manifest.strip_suffix('\n').unwrap_or(&hook.manifest));
-        let parsed = Object::parse_all(&hook.path, &text).map(|object| object.map(Desired::new));
+        let parsed = Object::parse_all(&hook.path, &hook.manifest).map(|object| object.map(Desired::new));
         let mut objects = parsed.collect::<Result<Vec<_>, _>>()?;
         self.cluster.resolve(self.op, &mut objects, self.namespace, Unserved::Refuse).await?;
         let (unnamed, named): (Vec<_>, Vec<_>) =

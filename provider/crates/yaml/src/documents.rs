@@ -20,9 +20,11 @@ impl Document<'_> {
         memchr::memchr_iter(b'\n', self.before.as_bytes()).count()
     }
 
-    /// Parses the document. The lines in an error are those of the whole stream.
+    /// Parses the document. Like kubectl, it ends the last line if the text does not, which a block scalar shows.
+    /// The lines in an error are those of the whole stream.
     pub fn to_json(&self) -> Result<serde_json::Value, Error> {
-        crate::to_json(self.text).map_err(|error| error.below(self.lines_before()))
+        let ended = (!self.text.ends_with(['\n', '\r'])).then(|| format!("{}\n", self.text));
+        crate::to_json(ended.as_deref().unwrap_or(self.text)).map_err(|error| error.below(self.lines_before()))
     }
 }
 

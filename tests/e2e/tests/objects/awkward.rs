@@ -5,6 +5,7 @@ use keelson_e2e::*;
 use crate::{assert_at_rest, crd_with_spec, declare, upgrade, web_container, web_with};
 
 for_release_and_chart!(
+    a_block_of_text_at_the_end_of_a_document_ends_as_with_helm,
     a_variable_listed_twice_has_its_last_value,
     a_port_listed_under_two_names_keeps_both,
     a_field_that_the_schema_lacks_is_a_warning,
@@ -27,6 +28,26 @@ async fn install_and_upgrade(stack: &Driver, chart: &ChartDirectory) -> Run {
     upgrade(stack, chart).await.succeeds();
     assert_at_rest(stack).await;
     install
+}
+
+async fn a_block_of_text_at_the_end_of_a_document_ends_as_with_helm(resource: &str) {
+    let t = Test::new().await;
+    let script = |name: &str, annotations: &str| {
+        let metadata = format!("{{name: '{{{{ .Release.Name }}}}-{name}', annotations: {{{annotations}}}}}");
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {metadata}\ndata:\n  run: |\n    start{{{{ \"\" -}}}}\n")
+    };
+    let chart = t
+        .chart("app")
+        .template("two.yaml", script("first", "") + "{{ \"\\n\" }}---\n" + &script("patched", ""))
+        .template("hook.yaml", script("hook", "helm.sh/hook: pre-install"));
+    t.helm4().run(format!("install helm {chart}")).await;
+    let patches = json!([{"target": {"name": "app-patched"}, "merge": {"metadata": {"labels": {"a": "b"}}}}]);
+    declare(&t, resource, json!({"chart": chart, "patches": patches})).up().await.succeeds();
+
+    for name in ["first", "patched", "hook"] {
+        let data = async |release| t.get("ConfigMap", &format!("{release}-{name}")).await["data"].clone();
+        assert_eq!(data("app").await, data("helm").await, "{name}");
+    }
 }
 
 async fn a_variable_listed_twice_has_its_last_value(resource: &str) {

@@ -30,9 +30,11 @@ impl Document {
         out.extend(["---\n", SOURCE_COMMENT, &self.source, "\n", &self.body, "\n"]);
     }
 
-    /// Parses the body. Null means that it holds only comments.
+    /// Parses the body as it is stored: a block scalar at its end keeps the added newline. Null means that it holds
+    /// only comments.
     pub fn to_json(&self) -> Result<serde_json::Value, ManifestError> {
-        keelson_yaml::to_json(&self.body).map_err(|error| ManifestError::new(&self.source, &self.body, error))
+        let stored = format!("{}\n", self.body);
+        keelson_yaml::to_json(&stored).map_err(|error| ManifestError::new(&self.source, &stored, error))
     }
 }
 
