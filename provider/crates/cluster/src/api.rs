@@ -267,6 +267,15 @@ impl Cluster {
         Ok((answer.is_terminating() && !is_gone).then(|| answer.typed(&resource.api_version, &resource.kind)))
     }
 
+    /// Says so in a preview if the namespace is missing. That is no error, since another resource may yet make it.
+    pub async fn foresee_namespace(&self, op: &Operation, name: &str) {
+        if let Ok(None) = self.get_metadata(op, &ObjectRef::new("v1", "Namespace", None, name)).await {
+            op.notice(&format!(
+                "the namespace {name} does not exist yet: unless this update makes it first, set `createNamespace`"
+            ));
+        }
+    }
+
     /// Creates the namespace unless it exists. A user who may not create namespaces passes if it does.
     pub async fn ensure_namespace(&self, op: &Operation, name: &str, manager: &str) -> Result<()> {
         let reference = ObjectRef::new("v1", "Namespace", None, name);

@@ -23,12 +23,15 @@ impl Release {
         let op = &turn.op;
         let earlier = self.read_in_effect(op, &turn.history).await?;
         let (kind, record) = self.next_record(op, turn, change.draft, &earlier).await?;
+        if turn.history.last().is_none() && !options.create_namespace {
+            self.cluster.foresee_namespace(op, &self.id.namespace).await;
+        }
         let crds = self.cluster.plan_crds(op, &change.crds, &self.id.namespace, &options.for_crds(&self.id)).await?;
         let mut transition = self.transition(op, &record.content, &earlier, Unserved::Expect).await?;
         transition.keep_crds(crds.iter().map(|crd| &crd.reference));
 
         let mut objects = self.cluster.plan(op, &transition.wanted, &options.apply).await?;
-        let rerun = self.jobs_to_rerun(turn, &transition, options).await?;
+        let rerun = self.objects_to_rerun(turn, &transition, options).await?;
         for job in objects.iter_mut().filter(|object| rerun.contains(&object.reference)) {
             job.action = Action::Recreate;
             job.problem.take_if(|problem| matches!(problem, Problem::Immutable(_)));

@@ -64,3 +64,14 @@ async fn mistakes_surface_in_the_preview() {
         stack.preview().await.fails_with([words]);
     }
 }
+
+#[tokio::test]
+async fn a_preview_says_that_the_namespace_is_missing() {
+    let t = Test::new().await;
+    let (stack, chart) = (t.driver(), t.chart("app").template("map.yaml", config_map("settings", "1")));
+    stack.chart("app", json!({"chart": chart, "namespace": t.unique("new")}));
+    stack.preview().await.succeeds().says([&t.unique("new"), "createNamespace"]);
+
+    let text = stack.set("app", "createNamespace", true).preview().await.succeeds().text();
+    assert!(!text.contains("does not exist"), "{text}");
+}

@@ -24,6 +24,7 @@ mod custom_readiness;
 mod drift;
 mod extensions;
 mod readiness;
+mod retries;
 mod updates;
 
 use keelson_e2e::*;

@@ -117,24 +117,6 @@ async fn atomic_never_uninstalls_a_failed_release_that_someone_else_made() {
 }
 
 #[tokio::test]
-async fn a_retry_runs_a_failed_job_again_and_no_other() {
-    let t = Test::new().await;
-    let jobs = |image| job("seed", "sandbox/exit-0") + &job("migrate", image);
-    let chart = t.chart("app").template("jobs.yaml", jobs("sandbox/exit-1"));
-    let stack = t.driver();
-    stack.release("app", json!({"chart": chart})).up().await.fails_with(["migrate"]);
-    let (seed, migrate) = (t.uid("Job", "seed").await, t.uid("Job", "migrate").await);
-
-    stack.up().await.fails_with(["migrate"]);
-    assert_ne!(t.uid("Job", "migrate").await, migrate);
-
-    chart.template("jobs.yaml", jobs("sandbox/exit-0"));
-    stack.preview().await.succeeds().says([format!("+- Job {}/migrate", t.id())]);
-    stack.up().await.succeeds();
-    assert_eq!(t.uid("Job", "seed").await, seed);
-}
-
-#[tokio::test]
 async fn cleanup_on_fail_deletes_only_what_the_upgrade_added() {
     let t = Test::new().await;
     let stack = installed(&t, json!({"chart": breakable_chart(&t), "cleanupOnFail": true})).await;

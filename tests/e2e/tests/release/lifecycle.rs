@@ -117,6 +117,7 @@ async fn a_missing_namespace_is_named_or_created() {
     let t = Test::new().await;
     let (stack, namespace) = (t.driver(), t.unique("new"));
     stack.release("app", json!({"chart": settings_chart(&t), "namespace": namespace}));
+    stack.preview().await.succeeds().says([&namespace, "createNamespace"]);
     stack.up().await.fails_with([&namespace, "createNamespace"]);
     assert!(!stack.has("app"));
 

@@ -132,5 +132,6 @@ fn is_established(crd: &Object) -> Result<bool, NotReady> {
 }
 
 fn refused(reference: ObjectRef, reason: String) -> NotReady {
-    NotReady { timed_out: None, advice: None, objects: vec![Unready { reference, reason, details: Vec::new() }] }
+    let objects = vec![Unready { reference, reason, details: Vec::new() }];
+    NotReady { timed_out: None, advice: None, objects, ready: Vec::new() }
 }

@@ -2,11 +2,13 @@
 
 mod board;
 mod diagnose;
+mod ended;
 mod expect;
 mod one;
 mod pods;
 mod readiness;
 mod rules;
+mod standard;
 mod trouble;
 
 use std::fmt;
@@ -26,6 +28,8 @@ use crate::{Applied, Cluster, Error, Object, ObjectRef, Operation, Result};
 
 /// The time that a failed wait gets, beyond its deadline, to find out why.
 const DIAGNOSIS: Duration = Duration::from_secs(10);
+
+const UNACCOUNTED_FOR: &str = "it was deleted, and no event says that it completed";
 
 /// An object to wait for.
 #[derive(Clone, Debug)]
@@ -78,6 +82,8 @@ pub struct NotReady {
     /// The time that ran out, or none if an object failed for good.
     pub timed_out: Option<Duration>,
     pub objects: Vec<Unready>,
+    /// The positions of the targets that did get ready.
+    pub ready: Vec<usize>,
     /// The way out, if the inputs offer one.
     pub advice: Option<&'static str>,
 }
@@ -89,6 +95,13 @@ pub struct Unready {
     pub reason: String,
     /// Lines on its pods, events and logs.
     pub details: Vec<String>,
+}
+
+impl Unready {
+    /// Whether it is a Job that is gone without a trace of how it ended.
+    pub fn is_unaccounted_for(&self) -> bool {
+        self.reason == UNACCOUNTED_FOR
+    }
 }
 
 impl fmt::Display for NotReady {
@@ -154,6 +167,7 @@ impl Cluster {
         };
         Err(NotReady {
             timed_out,
+            ready: (0..targets.len()).filter(|index| !state.unready.contains_key(index)).collect(),
             advice: timed_out.map(|_| advice),
             objects: Box::pin(self.explain(&op.renewed(DIAGNOSIS), targets, &state, timed_out.is_some())).await,
         }

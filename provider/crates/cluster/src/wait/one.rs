@@ -6,37 +6,16 @@ use tokio::sync::watch;
 
 use super::board::Board;
 use super::readiness::{self, Expectations, Verdict, is_passive};
-use super::rules::{self, Check};
+use super::rules;
+use super::standard::Standard;
 use super::trouble::Lookout;
-use super::{Goal, WaitOptions, WaitTarget};
+use super::{UNACCOUNTED_FOR, WaitOptions, WaitTarget};
 use crate::client::Backoff;
 use crate::watch::Sighting;
 use crate::{Cluster, Error, Object, Operation, Result};
 
 /// How long the events of a Job that has removed itself may take to be stored.
 const EVENT_DELAY: Duration = Duration::from_secs(10);
-
-/// What decides whether one object is done.
-enum Standard {
-    Completion,
-    Kind(Expectations),
-    Checks(Vec<Check>),
-}
-
-impl Standard {
-    fn judge(&self, object: &Object) -> Verdict {
-        match self {
-            Self::Completion => readiness::completion(object),
-            Self::Kind(expected) => readiness::readiness(object, *expected),
-            Self::Checks(checks) if checks.is_empty() => Verdict::Ready,
-            // A Job that has failed will never meet a rule.
-            Self::Checks(checks) => match (rules::judge(checks, object), readiness::completion(object)) {
-                (Verdict::Waiting(_), failed @ Verdict::Failed(_)) => failed,
-                (verdict, _) => verdict,
-            },
-        }
-    }
-}
 
 pub(super) struct Waiter<'a> {
     pub cluster: &'a Cluster,
@@ -51,39 +30,21 @@ impl Waiter<'_> {
     /// Waits until the object is ready or has failed.
     pub async fn run(&self) -> Result<Verdict> {
         let reference = &self.target.reference;
-        let rule = self
-            .options
-            .rules
-            .iter()
-            .rev()
-            .find(|rule| self.options.goal == Goal::Ready && rule.objects.matches(reference));
-        let ignores_it = self.options.goal == Goal::Ready && !self.options.jobs && reference.is("batch", "Job");
         let mut live = match &self.target.live {
             Some(live) => live.clone(),
             None => match self.read(is_passive(reference)).await? {
                 Some(live) => live,
-                None if rule.map_or(ignores_it, |rule| rule.checks.is_empty()) => return Ok(Verdict::Ready),
+                None if self.options.skips(reference) => return Ok(Verdict::Ready),
                 None => return self.vanished().await,
             },
         };
-        let standard = match (
-            self.options.goal,
-            rule.map_or_else(|| rules::annotated(&live), |rule| Ok(Some(rule.checks.clone()))),
-        ) {
-            (Goal::Finished, _) => Standard::Completion,
-            (_, Err(problem)) => return Ok(Verdict::Failed(problem)),
-            (_, Ok(Some(checks))) => Standard::Checks(checks),
-            (_, Ok(None)) => {
-                let ready_condition = live.condition("Ready").is_some()
-                    || Box::pin(self.cluster.expects_ready_condition(self.op, reference)).await?;
-                Standard::Kind(Expectations {
-                    ignore_jobs: ignores_it,
-                    ready_condition,
-                    binds_on_use: false,
-                    earlier_deadline: readiness::earlier_deadline(&live),
-                })
-            }
+        let mut standard = match Standard::of(reference, &live, self.options) {
+            Ok(standard) => standard,
+            Err(problem) => return Ok(Verdict::Failed(problem)),
         };
+        if let Standard::Kind(Expectations { ready_condition: expected @ false, .. }) = &mut standard {
+            *expected = Box::pin(self.cluster.expects_ready_condition(self.op, reference)).await?;
+        }
         if is_passive(reference) && matches!(&standard, Standard::Checks(checks) if !checks.is_empty()) {
             let Some(whole) = self.read(false).await? else { return self.vanished().await };
             live = whole;
@@ -149,32 +110,17 @@ impl Waiter<'_> {
     /// The verdict on an object that is gone. A Job may have removed itself, and then its events say how it ended.
     async fn vanished(&self) -> Result<Verdict> {
         let WaitTarget { reference, uid, .. } = self.target;
-        if !reference.is("batch", "Job") || uid.is_none() {
+        let Some(uid) = uid.as_deref().filter(|_| reference.is("batch", "Job")) else {
             return Ok(Verdict::Failed("it was deleted before it got ready".to_owned()));
-        }
+        };
         let (op, mut backoff) = (self.op.within(EVENT_DELAY), Backoff::default());
         loop {
-            for event in Box::pin(self.cluster.events(&op, reference, uid.as_deref())).await {
-                match event.text("/reason") {
-                    Some("Completed") => return Ok(Verdict::Ready),
-                    Some(
-                        "BackoffLimitExceeded"
-                        | "DeadlineExceeded"
-                        | "PodFailurePolicy"
-                        | "FailedIndexes"
-                        | "MaxFailedIndexesExceeded",
-                    ) => {
-                        return Ok(Verdict::Failed(format!(
-                            "it failed ({}) and was removed",
-                            readiness::explain(event.value())
-                        )));
-                    }
-                    _ => {}
-                }
+            if let Some(verdict) = self.cluster.ending_of_removed(&op, reference, uid).await {
+                return Ok(verdict);
             }
             match op.run("", backoff.pause()).await {
                 Err(Error::TimedOut { .. }) => {
-                    return Ok(Verdict::Failed("it was deleted, and no event says that it completed".to_owned()));
+                    return Ok(Verdict::Failed(UNACCOUNTED_FOR.to_owned()));
                 }
                 other => other?,
             }

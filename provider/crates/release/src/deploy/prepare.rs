@@ -19,7 +19,7 @@ pub struct Prepared {
     pub(super) crds: Vec<CrdFile>,
     /// The objects that were someone else's. Undoing the revision never deletes them.
     pub(super) adopted: HashSet<ObjectId>,
-    /// The failed Jobs that are deleted first, so that they run again.
+    /// The failed Jobs and Pods that are deleted first, so that they run again.
     pub(super) rerun: Vec<ObjectRef>,
     /// The objects that the revision has created so far.
     pub(super) created: Vec<ObjectRef>,
@@ -57,7 +57,7 @@ impl Release {
             .iter()
             .filter_map(|object| transition.conflict(&self.id, object.reference(), survey.live(object.reference())?));
         let adopted = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;
-        let rerun = self.jobs_to_rerun(turn, &transition, options).await?;
+        let rerun = self.objects_to_rerun(turn, &transition, options).await?;
         let updated: Vec<_> = transition.wanted.iter().filter(|it| !rerun.contains(it.reference())).cloned().collect();
         self.cluster.check_immutable(op, &updated, &survey, &options.apply).await?;
 

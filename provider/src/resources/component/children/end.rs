@@ -1,11 +1,11 @@
 //! The child that follows a component's objects. It waits for them all, reports their live state, and runs the
 //! post-install, post-upgrade and pre-delete hooks.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
 use keelson_chart::HookEvent;
-use keelson_cluster::{Object, WaitTarget};
+use keelson_cluster::{Object, Unready, WaitTarget};
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Map, ReadRequest,
     ReadResponse, UpdateRequest, Value,
@@ -80,6 +80,9 @@ pub struct Progress {
     pub awaited: Option<String>,
     /// The last revision whose hooks have run.
     hooked: Option<u32>,
+    /// After a failure, the versions of the Jobs that have completed all the same.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    finished_jobs: BTreeSet<String>,
 }
 
 impl Child for End {
@@ -100,17 +103,18 @@ impl Child for End {
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let outputs = Closing::new(step, &request.inputs, None, &[])?.run(request.preview).await?;
+        let outputs = Closing::new(step, &request.inputs, Progress::default())?.run(request.preview).await?;
         Ok(CreateResponse { id: ID.to_owned(), outputs })
     }
 
     async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let progress: Progress = stored::from_map(&request.old_outputs)?;
+        let mut progress: Progress = stored::from_map(&request.old_outputs)?;
         let old: Details = details::of(&request.old_inputs)?;
-        let was_awaited = progress.awaited == Some(old.digest());
-        let awaited = if was_awaited { old.objects.as_slice() } else { &[] };
-        Closing::new(step, &request.inputs, progress.hooked, awaited)?.run(request.preview).await
+        if progress.awaited == Some(old.digest()) {
+            progress.finished_jobs = jobs_among(&old.objects).collect();
+        }
+        Closing::new(step, &request.inputs, progress)?.run(request.preview).await
     }
 
     async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
@@ -148,19 +152,18 @@ struct Closing<'a> {
     details: Details,
     revision: Option<u32>,
     hooked: Option<u32>,
-    /// The versions of the Jobs that an earlier run saw complete. They may have removed themselves long since.
-    finished_jobs: HashSet<String>,
+    /// The versions of the Jobs that were seen complete. They may have removed themselves long since.
+    finished_jobs: BTreeSet<String>,
 }
 
 impl<'a> Closing<'a> {
-    fn new(step: Step<'a>, inputs: &Map, hooked: Option<u32>, awaited: &[Entry]) -> Result<Self> {
+    fn new(step: Step<'a>, inputs: &Map, before: Progress) -> Result<Self> {
         let details: Details = details::of(inputs)?;
-        let finished_jobs =
-            awaited.iter().filter(|entry| entry.object.0.is("batch", "Job")).map(Entry::version).collect();
+        let finished_jobs = jobs_among(&details.objects).filter(|job| before.finished_jobs.contains(job)).collect();
         Ok(Self {
             step,
             revision: hooks::revision(inputs),
-            hooked: hooked.or(details.took_over_at),
+            hooked: before.hooked.or(details.took_over_at),
             details,
             finished_jobs,
         })
@@ -169,8 +172,8 @@ impl<'a> Closing<'a> {
     async fn run(mut self, preview: bool) -> Result<Map> {
         if preview {
             self.run_hooks(true).await?;
-            let mut outputs =
-                stored::to_outputs(&Progress { awaited: Some(self.details.digest()), hooked: self.revision });
+            let awaited = Some(self.details.digest());
+            let mut outputs = stored::to_outputs(&Progress { awaited, hooked: self.revision, ..Progress::default() });
             outputs.extend(live::KEYS.map(|key| (key.to_owned(), Value::Unknown)));
             return Ok(outputs);
         }
@@ -179,7 +182,8 @@ impl<'a> Closing<'a> {
             Err(error) => (Err(error), Map::new()),
         };
         let awaited = outcome.is_ok().then(|| self.details.digest());
-        let mut outputs = stored::to_outputs(&Progress { awaited, hooked: self.hooked });
+        let finished_jobs = if outcome.is_ok() { BTreeSet::new() } else { self.finished_jobs };
+        let mut outputs = stored::to_outputs(&Progress { awaited, hooked: self.hooked, finished_jobs });
         outputs.extend(live);
         super::keeping(outcome, false, ID, outputs)
     }
@@ -195,19 +199,24 @@ impl<'a> Closing<'a> {
     }
 
     /// Returns the objects that the wait saw.
-    async fn wait(&self) -> Result<Vec<Object>> {
+    async fn wait(&mut self) -> Result<Vec<Object>> {
         if self.step.settings.wait.skip_await {
             return Ok(Vec::new());
         }
-        let due = self
-            .details
-            .objects
-            .iter()
-            .filter(|entry| !entry.object.0.is_crd() && !self.finished_jobs.contains(&entry.version()));
+        let is_due = |entry: &&Entry| !entry.object.0.is_crd() && !self.finished_jobs.contains(&entry.version());
+        let due: Vec<_> = self.details.objects.iter().filter(is_due).collect();
         let targets: Vec<_> = due
+            .iter()
             .map(|entry| WaitTarget { reference: entry.object.0.clone(), uid: entry.uid.clone(), live: None })
             .collect();
-        let seen = self.step.cluster.wait(&self.step.op, &targets, &self.step.wait_options()?).await?;
+        let outcome = self.step.cluster.wait(&self.step.op, &targets, &self.step.wait_options()?).await;
+        let ready = match &outcome {
+            Ok(_) => due,
+            Err(keelson_cluster::Error::NotReady(failure)) => failure.ready.iter().map(|&index| due[index]).collect(),
+            Err(_) => Vec::new(),
+        };
+        self.finished_jobs.extend(jobs_among(ready));
+        let seen = outcome.map_err(with_way_to_rerun)?;
         // An operator that has just started may have added APIs.
         self.step.cluster.forget_discovery();
         Ok(seen.into_iter().flatten().collect())
@@ -239,4 +248,19 @@ impl<'a> Closing<'a> {
             Err(error) => error,
         }
     }
+}
+
+/// The child of a Job that left no trace cannot tell that it is still awaited, and so does not make it again.
+fn with_way_to_rerun(mut error: keelson_cluster::Error) -> keelson_cluster::Error {
+    if let keelson_cluster::Error::NotReady(failure) = &mut error
+        && failure.objects.iter().any(Unready::is_unaccounted_for)
+    {
+        failure.advice = Some("To run such a Job again: pulumi up --replace '**:Job.batch/NAMESPACE/NAME'");
+    }
+    error
+}
+
+/// The versions of the Jobs.
+fn jobs_among<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> impl Iterator<Item = String> {
+    entries.into_iter().filter(|entry| entry.object.0.is("batch", "Job")).map(Entry::version)
 }

@@ -2,7 +2,8 @@
 
 use anyhow::{Context as _, Result, bail};
 use keelson_cluster::{
-    Action, ApplyOptions, Desired, Exemption, Object, ObjectRef, Planned, Reporter, Selector, Unserved, WaitTarget,
+    Action, ApplyOptions, DeleteOptions, Desired, Exemption, Object, ObjectRef, Planned, Reporter, Selector, Survey,
+    Unserved, WaitTarget,
 };
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
@@ -44,6 +45,13 @@ pub struct Written {
 impl Written {
     pub fn reference(&self) -> Result<&ObjectRef> {
         Ok(&self.object.as_ref().context("a child cannot be imported: set `adopt` on its Chart or Manifest")?.0)
+    }
+
+    /// The object of a child's inputs, in the namespace that it was written to.
+    pub fn manifest(&self, inputs: &Map) -> Result<Object> {
+        let mut object = body::object(inputs);
+        object.set_namespace(self.reference()?.namespace.as_deref());
+        Ok(object)
     }
 
     fn id(&self) -> String {
@@ -125,14 +133,16 @@ impl Child for ObjectChild {
     }
 
     async fn needs_repair(call: &Call, request: &DiffRequest) -> Result<bool> {
-        let Written { object: Some(Listed(object)), .. } = stored::from_map(&request.old_outputs)? else {
-            return Ok(false);
-        };
-        let is_missing = call.context.roll_calls.misses(call, request, &object).await?;
-        if is_missing {
+        let written: Written = stored::from_map(&request.old_outputs)?;
+        let Some(Listed(object)) = &written.object else { return Ok(false) };
+        if call.context.roll_calls.misses(call, request, object).await? {
             call.notice(&format!("{object} is missing, and is made again"));
+            return Ok(true);
         }
-        Ok(is_missing)
+        if !object.runs_once() {
+            return Ok(false);
+        }
+        Step::start(call, &request.urn, &request.inputs, None).await?.is_spent(&request.inputs, &written).await
     }
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
@@ -152,8 +162,7 @@ impl Child for ObjectChild {
     async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         let written: Written = stored::from_map(&request.outputs)?;
-        let mut object = body::object(&request.inputs);
-        object.set_namespace(written.reference()?.namespace.as_deref());
+        let object = written.manifest(&request.inputs)?;
         let drifted = step.cluster.drift(&step.op, &[Desired::new(object)], &step.apply_options()?).await?;
 
         let (mut outputs, mut inputs) = (stored::to_outputs(&written), None);
@@ -197,8 +206,17 @@ impl Write<'_> {
             self.await_needs().await?;
         }
 
-        let survey = cluster.survey(op, &desired, &options).await?;
+        let mut survey = cluster.survey(op, &desired, &options).await?;
         let written = self.before.admit(&self.step, reference, survey.live(reference))?;
+        if self.must_run_again(survey.live(reference), &written).await? {
+            op.notice(&format!("{reference} has failed, and is made again"));
+            if preview {
+                return Ok(written);
+            }
+            let waiting = DeleteOptions { wait: true, ..DeleteOptions::default() };
+            cluster.delete(op, std::slice::from_ref(reference), &waiting).await?;
+            survey = Survey::default();
+        }
         let stamped = [self.step.stamped(desired[0].object(), &written)];
         let is_known = !self.inputs.values().any(Value::contains_unknown);
         if is_known && (preview || matches!(self.before, Before::Moved(_))) {
@@ -221,6 +239,12 @@ impl Write<'_> {
                 Err(Error::partial(written.id(), outputs, failure.error).into())
             }
         }
+    }
+
+    /// Whether the live object is a failed Job or Pod of this stack's. One that is adopted is never deleted.
+    async fn must_run_again(&self, live: Option<&Object>, written: &Written) -> Result<bool> {
+        let is_ours = live.and_then(Stamp::of).is_some_and(|stamp| stamp.is_of_same_stack(&self.step.stamp(0)));
+        Ok(is_ours && self.step.is_spent(self.inputs, written).await?)
     }
 
     async fn await_needs(&self) -> Result<()> {

@@ -105,6 +105,10 @@ impl Child for State {
 }
 
 async fn create_namespace(step: &Step<'_>, inputs: &Inputs, preview: bool) -> Result<()> {
-    let Some(name) = inputs.namespace.as_deref().filter(|_| inputs.create_namespace && !preview) else { return Ok(()) };
-    Ok(step.cluster.ensure_namespace(&step.op, name, MANAGER).await?)
+    match (inputs.namespace.as_deref(), inputs.create_namespace, preview) {
+        (Some(name), true, false) => step.cluster.ensure_namespace(&step.op, name, MANAGER).await?,
+        (Some(name), false, true) => step.cluster.foresee_namespace(&step.op, name).await,
+        _ => {}
+    }
+    Ok(())
 }

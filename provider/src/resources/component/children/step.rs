@@ -66,6 +66,15 @@ impl<'a> Step<'a> {
         Ok(stream::iter(reads).buffered(READS_AT_ONCE).try_collect().await?)
     }
 
+    /// Whether the child's object is a Job or a Pod whose failure would fail every run.
+    pub async fn is_spent(&self, inputs: &Map, written: &Written) -> Result<bool> {
+        if self.settings.wait.skip_await || !written.reference()?.runs_once() {
+            return Ok(false);
+        }
+        let wanted = written.manifest(inputs)?;
+        Ok(self.cluster.is_spent(&self.op, &wanted, written.uid.as_deref(), &self.wait_options()?).await?)
+    }
+
     /// Deletes what the child wrote, unless it has become someone else's or is marked to be kept.
     pub async fn delete(&self, written: &Written) -> Result<()> {
         let object = written.reference()?;
