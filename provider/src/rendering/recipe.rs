@@ -1,6 +1,5 @@
 //! A chart and what to render it with.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -83,10 +82,7 @@ impl Recipe {
         });
         let program = post_renderer.as_ref().map(|program| json!([program.command, program.args]));
         let text = json!([self.config(), patches.collect::<Json>(), program]).to_string();
-        digest(&SHA256, text.as_bytes()).as_ref().iter().fold("sha256:".to_owned(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
+        format!("sha256:{}", hex::encode(digest(&SHA256, text.as_bytes())))
     }
 
     /// The `crds/` files of the enabled charts.

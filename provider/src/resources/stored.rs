@@ -7,14 +7,14 @@ use keelson_pulumi_plugin::{Map, Value};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::inputs;
+
 pub const FORMAT_KEY: &str = "format";
 const FORMAT: f64 = 1.0;
 
 /// A struct's fields, without those that are null.
 pub fn to_map(value: &impl Serialize) -> Map {
-    let mut map = Value::map_from_json(serde_json::to_value(value).unwrap_or_default());
-    map.retain(|_, value| !value.is_null());
-    map
+    inputs::encode(value).unwrap_or_default()
 }
 
 pub fn to_outputs(value: &impl Serialize) -> Map {

@@ -14,7 +14,7 @@ pub(crate) struct Digest(String);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(digest(&SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect())
+        Self(hex::encode(digest(&SHA256, bytes)))
     }
 
     /// Reads hex digits, with or without `sha256:`.

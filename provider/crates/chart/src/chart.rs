@@ -1,6 +1,5 @@
 //! A loaded chart.
 
-use std::fmt::Write;
 use std::sync::{Arc, OnceLock};
 
 use aws_lc_rs::digest::{Context, SHA256};
@@ -109,10 +108,7 @@ impl Chart {
                 hash.update(&(part.len() as u64).to_be_bytes());
                 hash.update(part);
             }
-            hash.finish().as_ref().iter().fold("sha256:".to_owned(), |mut text, byte| {
-                let _ = write!(text, "{byte:02x}");
-                text
-            })
+            format!("sha256:{}", hex::encode(hash.finish()))
         })
     }
 

@@ -49,5 +49,6 @@ impl Batch<'_> {
 
 /// Whether the object removes itself, or has a generated name by which it cannot be found.
 fn may_vanish(desired: &Desired) -> bool {
-    desired.reference().name.is_empty() || desired.object().removes_itself()
+    let reference = desired.reference();
+    reference.name.is_empty() || reference.runs_once() && desired.object().removes_itself()
 }

@@ -59,7 +59,7 @@ impl Stamp {
     /// Names the resource in few enough characters for a label. It is stored, so its derivation must never change.
     pub(crate) fn fingerprint(&self) -> String {
         let names = serde_json::json!([self.project, self.stack, self.owner, self.urn]).to_string();
-        digest(&SHA256, names.as_bytes()).as_ref().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&digest(&SHA256, names.as_bytes()).as_ref()[..16])
     }
 
     /// A token above `live`. It follows the clock, so that it is also above one whose stamp has been wiped.

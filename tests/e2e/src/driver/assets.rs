@@ -14,7 +14,7 @@ pub(super) fn with_hashes(inputs: Json, directory: &Path) -> Map {
             AssetSource::Path(path) => std::fs::read(directory.join(path)).expect("the asset can be read"),
             AssetSource::Text(text) | AssetSource::Uri(text) => text.clone().into_bytes(),
         };
-        asset.hash = Some(digest(&SHA256, &content).as_ref().iter().map(|byte| format!("{byte:02x}")).collect());
+        asset.hash = Some(hex::encode(digest(&SHA256, &content)));
     };
     inputs.values_mut().for_each(|value| each_asset(value, &hash));
     inputs
