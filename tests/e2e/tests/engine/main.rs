@@ -22,5 +22,6 @@ macro_rules! in_both_languages {
 mod cert_manager;
 mod examples;
 mod failures;
+mod manual;
 mod plugin;
 mod values;
