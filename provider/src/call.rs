@@ -1,6 +1,6 @@
 //! One call from the engine: its provider, its row on the screen, and the secrets that it must not print.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use keelson_cluster::{Cluster, Operation, Reporter};
@@ -16,11 +16,13 @@ pub struct Call {
     pub context: Arc<Context>,
     urn: Option<Urn>,
     redactor: Redactor,
+    /// The row on which the call has shown a status.
+    status_row: Arc<OnceLock<Urn>>,
 }
 
 impl Call {
     pub fn new(context: Arc<Context>, urn: Option<Urn>, redactor: Redactor) -> Self {
-        Self { context, urn, redactor }
+        Self { context, urn, redactor, status_row: Arc::default() }
     }
 
     /// The same call, with its messages on another resource's row.
@@ -49,6 +51,9 @@ impl Call {
 
     /// The outcome as the engine gets it. A partial failure stays one.
     pub fn finish<T>(&self, outcome: anyhow::Result<T>) -> Result<T, Error> {
+        if let Some(row) = self.status_row.get().filter(|_| outcome.is_ok()) {
+            self.context.host.engine.clear_status(row);
+        }
         outcome.map_err(|error| match error.downcast_ref::<Error>() {
             Some(Error::Partial(failure)) => {
                 let mut failure = failure.clone();
@@ -66,6 +71,9 @@ impl Call {
 
 impl Reporter for Call {
     fn status(&self, line: &str) {
+        if let Some(urn) = &self.urn {
+            self.status_row.get_or_init(|| urn.clone());
+        }
         self.log(Severity::Status, line);
     }
 

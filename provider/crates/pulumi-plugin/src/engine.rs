@@ -75,6 +75,13 @@ impl Engine {
         self.log(Severity::Status, Some(urn), message);
     }
 
+    /// Empties the row's status, which the engine would go on showing after the step is done.
+    pub fn clear_status(&self, urn: &Urn) {
+        self.status(urn, "");
+        let mut queue = self.queue();
+        queue.last_lasting = queue.accepted;
+    }
+
     pub fn info(&self, urn: &Urn, message: impl Into<String>) {
         self.log(Severity::Info, Some(urn), message);
     }

@@ -7,7 +7,9 @@ async fn hello_installs_its_chart(language: Language) {
     let t = Test::isolated().await;
     let stack = Stack::example(t.home(), "hello", language).await;
 
-    stack.up().await.does(Op::Create, "hello");
+    let up = stack.up().await;
+    let statuses = up.does(Op::Create, "hello").messages(Severity::Status);
+    assert_eq!(statuses.last(), Some(&""), "the finished row still shows a status");
     let greeting = t.get("Greeting", "hello").await;
     let exports = stack.exports().await;
     assert_eq!(exports["revision"], 1);
