@@ -239,6 +239,11 @@ impl<'host> Functions<'host> {
         signatures.map(|signature| (signature.name, signature.parameters, signature.variadic))
     }
 
+    /// The name of the function that a parsed call refers to.
+    pub fn name(&self, index: u32) -> &'static str {
+        self.get(index).signature.name
+    }
+
     pub(crate) fn find(&self, name: &[u8]) -> Option<u32> {
         self.by_name.get(name).copied()
     }

@@ -28,6 +28,12 @@ pub mod strconv;
 pub mod unicode;
 mod value;
 
+/// The parser and its tree, for reading templates without executing them.
+pub mod syntax {
+    pub use crate::parse::parse;
+    pub use crate::parse::tree::*;
+}
+
 pub use engine::Engine;
 pub use error::{Error, ErrorKind, Location, Result};
 pub use function::{Callable, Functions, Outcome, Parameter, Rest, Type};

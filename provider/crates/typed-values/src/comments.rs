@@ -11,12 +11,17 @@ pub fn attach(text: &str, root: &mut Evidence) {
     let (mut indents, mut path): (Vec<usize>, Vec<String>) = (Vec::new(), Vec::new());
     let mut pending: Vec<&str> = Vec::new();
     let mut block_scalar: Option<usize> = None;
+    let mut last_indent = 0;
     for line in text.lines() {
         let content = line.trim_start_matches(' ');
         let indent = line.len() - content.len();
         block_scalar = block_scalar.filter(|parent| indent > *parent || content.is_empty());
         if block_scalar.is_some() {
             continue;
+        }
+        // A comment that is indented further than what follows it belongs to the map that ends there.
+        if indent < std::mem::replace(&mut last_indent, indent) {
+            pending.clear();
         }
         if content.starts_with('#') {
             read_comment(content, &mut pending, root);
@@ -81,6 +86,14 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_comment_at_the_end_of_a_map_is_not_about_the_next_key() {
+        let mut root = Evidence::default();
+        root.at(&["next"]);
+        attach("image:\n  tag: a\n  # digest: b\n# About it\nnext: 1", &mut root);
+        assert_eq!(root.children["next"].comment, "About it");
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]

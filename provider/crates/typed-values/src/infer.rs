@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use keelson_chart::Chart;
+use keelson_gotemplate::limits::with_stack;
 use serde_json::Value;
 
 use crate::evidence::{Evidence, Example};
@@ -70,10 +71,15 @@ fn read<T>(
 }
 
 fn gather(chart: &Chart, evidence: &mut Evidence) -> Result<(), Error> {
+    // Defaults can be templates too, for `tpl`.
+    let mut inline = Vec::new();
     read(chart, "values.yaml", chart.values_file().map(|bytes| &bytes[..]), |text| {
         for document in keelson_yaml::documents(text) {
             match document.to_json().map_err(|error| error.to_string())? {
-                defaults @ (Value::Object(_) | Value::Null) => evidence.add_default(defaults, 0),
+                defaults @ (Value::Object(_) | Value::Null) => {
+                    collect_templates(&defaults, &mut inline);
+                    evidence.add_default(defaults, 0);
+                }
                 _ => return Err("it must hold a map".to_owned()),
             }
         }
@@ -83,11 +89,9 @@ fn gather(chart: &Chart, evidence: &mut Evidence) -> Result<(), Error> {
 
     // A library's templates run with the values of the chart that includes them.
     let libraries = chart.subcharts().iter().filter(|subchart| subchart.metadata().is_library());
-    let files = chart.templates().iter().chain(libraries.flat_map(|library| library.templates()));
-    // Defaults can be templates too, for `tpl`.
-    let texts = files.map(|file| &file.data).chain(chart.values_file());
-    let templates: Vec<&str> = texts.filter_map(|text| str::from_utf8(text).ok()).collect();
-    usage::scan(&templates, evidence);
+    let files = libraries.flat_map(|library| library.templates()).chain(chart.templates());
+    let texts: Vec<&[u8]> = files.map(|file| &*file.data).chain(inline.iter().map(String::as_bytes)).collect();
+    usage::scan(&texts, evidence);
 
     for dependency in &chart.metadata().dependencies {
         let conditions = dependency.condition.split(',').map(str::trim).filter(|condition| !condition.is_empty());
@@ -97,6 +101,15 @@ fn gather(chart: &Chart, evidence: &mut Evidence) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+fn collect_templates(value: &Value, found: &mut Vec<String>) {
+    with_stack(|| match value {
+        Value::String(text) if text.contains("{{") => found.push(text.clone()),
+        Value::Array(items) => items.iter().for_each(|item| collect_templates(item, found)),
+        Value::Object(entries) => entries.values().for_each(|entry| collect_templates(entry, found)),
+        _ => {}
+    });
 }
 
 /// The keys under which subcharts take their values, each with its chart unless that is missing.

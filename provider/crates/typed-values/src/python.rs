@@ -78,7 +78,8 @@ impl Writer {
         let uses = self.uses.entry(wanted.to_owned()).and_modify(|uses| *uses += 1).or_insert(1);
         let name = if *uses == 1 { wanted.to_owned() } else { format!("{wanted}_{uses}") };
         let (mut body, mut other_keys) = (docstring(doc, 4), String::new());
-        for (key, field) in &map.fields {
+        // pyright refuses a TypedDict with an empty key.
+        for (key, field) in map.fields.iter().filter(|(key, _)| !key.is_empty()) {
             let annotation = self.value(&format!("{wanted}{}", type_name(key).trim_matches('_')), &field.shape);
             // A key in capitals could hide a class from the annotations after it.
             if is_attribute(key) && !key.starts_with(wanted) {

@@ -47,10 +47,22 @@ impl<'a> Reader<'a> {
             alternatives.for_each(|alternative| union.widen(self.shape(alternative, depth)));
             narrow(&mut shape, union);
         }
-        for branch in ["then", "else"].into_iter().filter_map(|key| schema.get(key)) {
+        let dependent = ["dependencies", "dependentSchemas"].into_iter().filter_map(|key| schema[key].as_object());
+        let branches = ["then", "else"].into_iter().filter_map(|key| schema.get(key));
+        for branch in branches.chain(dependent.flat_map(|schemas| schemas.values())) {
             // What holds only under a condition can add keys, and must not narrow those that are known.
             if let (Some(map), Some(conditional)) = (&mut shape.map, self.shape(branch, depth).map) {
                 map.widen(Map { rest: Rest::Unstated, ..conditional });
+            }
+        }
+        if let Some(map @ Map { rest: Rest::Unstated, .. }) = &mut shape.map {
+            let mut parts = members(schema, "allOf").chain([schema]);
+            if parts.any(|part| part.get("$ref").is_some() && self.target(part).is_none()) {
+                // The other file has keys too.
+                map.rest = Rest::anything();
+            } else if !map.fields.is_empty() {
+                let required = members(schema, "required").filter_map(Value::as_str);
+                required.for_each(|key| _ = map.fields.entry(key.to_owned()).or_default());
             }
         }
         self.open.pop();
@@ -118,6 +130,8 @@ fn members<'a>(schema: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> 
 fn narrow(shape: &mut Shape, other: Shape) {
     if shape.any && !other.any {
         *shape = other;
+    } else if shape.string && !(other.any || other.string || other.choices.is_empty()) {
+        (shape.string, shape.choices) = (false, other.choices);
     } else if let (Some(map), Some(other)) = (&mut shape.map, other.map) {
         map.widen(other);
     }

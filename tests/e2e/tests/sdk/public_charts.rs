@@ -17,12 +17,13 @@ const FILES_WITH_UNDECLARED_KEYS: usize = 8;
 fn a_sample_of_charts_accept_their_values_and_refuse_a_misspelt_key() {
     let Some(charts) = shared_charts() else { return };
     let bench = Workbench::new();
-    // The first has a schema, the second has none, and the third has subcharts.
-    let mut modules = write_cases(&bench, &charts, &["cert-manager", "ingress-nginx", "bitnami-wordpress"]);
+    // The first has a schema and the second none, the third has subcharts, and the last hands its sections to helpers.
+    let mut modules = write_cases(&bench, &charts, &["cert-manager", "ingress-nginx", "bitnami-wordpress", "argo-cd"]);
     let misspelt = [
         ("cert_manager", json!({"crds": {"enable": true}})),
         ("ingress_nginx", json!({"controller": {"replicaCuont": 2}})),
         ("bitnami_wordpress", json!({"mariadb": {"auth": {"databse": "x"}}})),
+        ("argo_cd", json!({"server": {"replicsa": 2}})),
     ];
     for (chart, values) in &misspelt {
         modules.push(format!("{chart}_misspelt"));

@@ -30,6 +30,7 @@ fn inferred_chart(bench: &Workbench) -> ChartDirectory {
               replicas: 2
             class: a # A keyword.
             str: b
+            toString: d
             a.b/c-"d": c
             podAnnotations: {}
             settings:
@@ -54,6 +55,12 @@ fn chart_with_schema(bench: &Workbench) -> ChartDirectory {
                 "mode": {"enum": ["fast", "sa\"fe"], "description": "From the schema."},
                 "port": {"oneOf": [{"type": "integer"}, {"type": "string"}]},
                 "weights": {"type": "object", "additionalProperties": {"type": "number"}},
+                "level": {"type": "string", "oneOf": [{"const": "low"}, {"const": "high"}]},
+                "login": {
+                    "properties": {"user": {"type": "string"}}, "required": ["token"],
+                    "dependencies": {"user": {"properties": {"password": {"type": "string"}}}},
+                },
+                "check": {"properties": {"path": {"type": "string"}}, "allOf": [{"$ref": "other.json"}]},
                 "routes": {"type": "array", "items": {"$ref": "#/$defs/route"}},
             }},
             "route": {"additionalProperties": false, "properties": {"path": {"type": "string"}, "next": {"$ref": "#/$defs/route"}}},
@@ -86,6 +93,9 @@ fn cases() -> Vec<(&'static str, bool, Json)> {
         ("shop_values", false, json!({"db": {"auth": {"usr": "u"}}})),
         ("strict_values", true, json!({"mode": "sa\"fe", "port": "http", "weights": {"a": 1}})),
         ("strict_values", true, json!({"routes": [{"path": "/", "next": {"next": {}}}]})),
+        ("strict_values", true, json!({"level": "low", "login": {"token": 1, "password": "p"}, "check": {"port": 1}})),
+        ("strict_values", false, json!({"level": "middle"})),
+        ("strict_values", false, json!({"login": {"usr": "u"}})),
         ("strict_values", false, json!({"mode": "slow"})),
         ("strict_values", false, json!({"weights": {"a": "heavy"}})),
         ("strict_values", false, json!({"routes": [{"paht": "/"}]})),

@@ -18,7 +18,8 @@ use tree::{Block, Expression, Invocation, Loop, Node, Parsed, Source, Span, Temp
 use crate::limits::{Charge, MAX_LIST_ITEMS, MAX_SYNTAX_DEPTH, check_text, exceeded, with_stack};
 use crate::{Error, ErrorKind, Functions, Result, Str};
 
-pub(crate) fn parse(name: Str, text: Str, functions: &Functions) -> Result<Parsed> {
+/// Parses `text` as the template `name`, with all that it defines.
+pub fn parse(name: Str, text: Str, functions: &Functions) -> Result<Parsed> {
     let source = Rc::new(Source { name, text });
     check_text(source.text.len()).map_err(|error| source.locate(error, None, Span::default()))?;
     let mut parser = Parser {

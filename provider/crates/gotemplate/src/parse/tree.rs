@@ -8,7 +8,7 @@ use crate::{Error, Location, Str, Value};
 
 /// A range of bytes in a [`Source`].
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Span {
+pub struct Span {
     start: u32,
     end: u32,
 }
@@ -19,7 +19,7 @@ impl Span {
     }
 
     #[inline]
-    pub(crate) fn range(self) -> Range<usize> {
+    pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
@@ -29,9 +29,9 @@ impl Span {
 }
 
 /// A text that holds templates.
-pub(crate) struct Source {
-    pub(crate) name: Str,
-    pub(crate) text: Str,
+pub struct Source {
+    pub name: Str,
+    pub text: Str,
 }
 
 impl Source {
@@ -41,12 +41,12 @@ impl Source {
     }
 }
 
-pub(crate) struct Template {
-    pub(crate) name: Str,
-    pub(crate) source: Rc<Source>,
-    pub(crate) body: Block,
+pub struct Template {
+    pub name: Str,
+    pub source: Rc<Source>,
+    pub body: Block,
     /// How many variables can exist at once, counting `$`, which is the first.
-    pub(crate) slot_count: usize,
+    pub slot_count: usize,
 }
 
 impl Template {
@@ -61,15 +61,15 @@ impl Template {
 }
 
 /// All the templates of one [`Source`].
-pub(crate) struct Parsed {
-    pub(crate) main: Rc<Template>,
-    pub(crate) definitions: Vec<Rc<Template>>,
+pub struct Parsed {
+    pub main: Rc<Template>,
+    pub definitions: Vec<Rc<Template>>,
     pub(crate) _charge: Charge,
 }
 
-pub(crate) type Block = Box<[Node]>;
+pub type Block = Box<[Node]>;
 
-pub(crate) enum Node {
+pub enum Node {
     Text(Span),
     /// An action whose value is written.
     Print(Expression),
@@ -87,26 +87,26 @@ pub(crate) enum Node {
     Continue,
 }
 
-pub(crate) struct Loop {
-    pub(crate) over: Expression,
-    pub(crate) key: Option<u32>,
-    pub(crate) item: Option<u32>,
-    pub(crate) body: Block,
-    pub(crate) otherwise: Block,
+pub struct Loop {
+    pub over: Expression,
+    pub key: Option<u32>,
+    pub item: Option<u32>,
+    pub body: Block,
+    pub otherwise: Block,
 }
 
-pub(crate) struct Invocation {
-    pub(crate) name: Str,
-    pub(crate) data: Option<Expression>,
-    pub(crate) span: Span,
+pub struct Invocation {
+    pub name: Str,
+    pub data: Option<Expression>,
+    pub span: Span,
 }
 
-pub(crate) struct Expression {
-    pub(crate) form: Form,
-    pub(crate) span: Span,
+pub struct Expression {
+    pub form: Form,
+    pub span: Span,
 }
 
-pub(crate) enum Form {
+pub enum Form {
     Dot,
     /// Like Go's constants, a number takes the type of the parameter that it is passed to.
     Literal(Value),
@@ -136,7 +136,7 @@ pub(crate) enum Form {
     Invalid(Box<str>),
 }
 
-pub(crate) enum Receiver {
+pub enum Receiver {
     Dot,
     Variable(u32),
     Expression(Box<Expression>),
