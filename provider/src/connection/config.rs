@@ -8,7 +8,7 @@ use keelson_cluster::{Identity, Operation, Sameness};
 use keelson_pulumi_plugin::{
     Change, ChangeKind, CheckFailure, CheckRequest, CheckResponse, DiffRequest, DiffResponse, Host, Map, Path,
 };
-use keelson_schema::ClusterChange;
+use keelson_schema::{ClusterChange, ProviderConfig};
 
 use super::departure::Departures;
 use super::link::Probe;
@@ -23,6 +23,7 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(20);
 /// Records the cluster's identity in the inputs. Also returns the connection, for Configure to go on with.
 pub async fn check_config(host: &Host, request: CheckRequest) -> Result<(CheckResponse, Option<Arc<Probe>>)> {
     let CheckRequest { urn, old_inputs, mut inputs } = request;
+    inputs::mark_secrets::<ProviderConfig>(&mut inputs);
     let refuse = |inputs, failures| Ok((CheckResponse { inputs, failures }, None));
     let config = match inputs::decode_config(&inputs) {
         Ok(config) => config,

@@ -1,6 +1,7 @@
 //! Property values to the public types and back. Secrets and unknowns are lifted off here, once.
 
 mod conform;
+mod secrets;
 mod shape;
 
 use keelson_pulumi_plugin::{CheckFailure, Map, Marks, Path, Value};
@@ -10,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::conform::Conformer;
+pub use self::secrets::mark_secrets;
 use crate::connection::IDENTITY_KEY;
 
 /// Keys that the engine adds to a provider's configuration.

@@ -25,6 +25,7 @@ pub enum Shape {
 pub struct Field {
     pub shape: Shape,
     pub required: bool,
+    pub secret: bool,
 }
 
 pub fn of<T: JsonSchema + 'static>() -> Arc<Shape> {
@@ -66,7 +67,7 @@ fn object(schema: &Json, root: &Json) -> Shape {
     };
     let field = |(name, property): (&String, &Json)| {
         let required = one_or_many(&schema["required"]).any(|required| required == name);
-        (name.clone(), Field { shape: read(property, root), required })
+        (name.clone(), Field { shape: read(property, root), required, secret: property["secret"] == true })
     };
     Shape::Record(properties.iter().map(field).collect())
 }

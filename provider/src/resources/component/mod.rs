@@ -62,8 +62,9 @@ struct Opened<T> {
 }
 
 impl<T: JsonSchema + DeserializeOwned + 'static> Opened<T> {
-    async fn new(call: &Call, request: ConstructRequest, predecessors: &'static [Predecessor]) -> Result<Self> {
+    async fn new(call: &Call, mut request: ConstructRequest, predecessors: &'static [Predecessor]) -> Result<Self> {
         family::check_providers(&request.options)?;
+        inputs::mark_secrets::<T>(&mut request.inputs);
         let mut inputs = inputs::decode(&request.inputs)?;
         let lineage = Lineage {
             predecessors,

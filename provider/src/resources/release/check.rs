@@ -37,6 +37,7 @@ pub async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> 
         return Ok(CheckResponse { inputs: checked, failures: Vec::new() });
     }
     checked.retain(|key, value| key != RESOLVED && key != NAMESPACE_GIVEN && !value.is_null());
+    inputs::mark_secrets::<ReleaseInputs>(&mut checked);
     let inputs = match inputs::decode::<ReleaseInputs>(&checked) {
         Ok(inputs) => inputs,
         Err(invalid) => return Ok(CheckResponse { inputs: checked, failures: invalid.into_failures() }),

@@ -61,3 +61,22 @@ async fn installs_from_path(plugin: &Path) {
     stack.up().await.does(Op::Create, "app");
     assert_eq!(t.get("ConfigMap", "settings").await["data"]["value"], "red");
 }
+
+#[tokio::test]
+async fn credentials_are_secret_in_state_although_no_sdk_marked_them() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("settings.yaml", config_map("settings", "1"));
+    let registries = json!([{"host": "registry.test", "username": "me", "password": "of-the-registry"}]);
+    let inputs = json!({"chart": chart, "repositoryOpts": {"password": "of-the-repository"}});
+    for engine in [Engine::Current, Engine::Oldest] {
+        let stack = Stack::new(t.home(), engine, Language::Python).await;
+        stack.code(format!(
+            "provider = pulumi.ProviderResource('keelson', 'cluster', {{'registries': {registries}}})\n\
+             pulumi.CustomResource('{RELEASE}', 'app', {inputs}, pulumi.ResourceOptions(provider=provider))"
+        ));
+        stack.up().await.does(Op::Create, "app");
+        assert!(!stack.cli("stack export").await.contains("of-the-"));
+        assert!(stack.cli("stack export --show-secrets").await.contains("of-the-registry"));
+        stack.preview().await.changes_nothing();
+    }
+}
