@@ -73,7 +73,7 @@ fn renderer(package: &Package) -> Result<Renderer, Error> {
         ty if property.is_mandatory() => ty,
         ty => format!("NotRequired[{}]", optional(ty, false)),
     });
-    renderer.filter("parameter", |it: Property| parameter(&it, given_type(&it.ty, "_inputs.", !it.plain)));
+    renderer.filter("parameter", |it: Property| parameter(&it, property_type(&it, "_inputs.")));
     renderer.filter("plain_parameter", |it: Property| parameter(&it, given_type(&it.ty, "_inputs.", false)));
     Ok(renderer)
 }
@@ -208,23 +208,36 @@ fn parameter(property: &Property, ty: String) -> String {
 
 /// `Optional`, since the oldest supported run time cannot read `X | None`.
 fn optional(ty: String, is_required: bool) -> String {
-    if is_required || ty == "Any" { ty } else { format!("Optional[{ty}]") }
+    if is_required || ty == "Any" || ty.starts_with("pulumi.Input[Optional[") { ty } else { format!("Optional[{ty}]") }
 }
 
 fn input_type(property: &Property) -> String {
-    given_type(&property.ty, "", !property.plain)
+    property_type(property, "")
+}
+
+/// An optional input also takes an Output of `None`.
+fn property_type(property: &Property, module: &str) -> String {
+    if property.plain || property.ty == Type::Any {
+        return given_type(&property.ty, module, false);
+    }
+    format!("pulumi.Input[{}]", optional(known_type(&property.ty, module, true), property.is_mandatory()))
 }
 
 /// What a user may give for `ty`, where the Args classes are in `module`.
 fn given_type(ty: &Type, module: &str, takes_outputs: bool) -> String {
-    let spelt = union(alternatives(ty, &|ty| match ty {
+    let known = known_type(ty, module, takes_outputs);
+    if takes_outputs && *ty != Type::Any { format!("pulumi.Input[{known}]") } else { known }
+}
+
+/// The same, for a value that is not itself an Output.
+fn known_type(ty: &Type, module: &str, takes_outputs: bool) -> String {
+    union(alternatives(ty, &|ty| match ty {
         Type::Array(item) => Some(vec![format!("Sequence[{}]", given_type(item, module, takes_outputs))]),
         Type::Map(value) => Some(vec![format!("Mapping[str, {}]", given_type(value, module, takes_outputs))]),
         Type::Object(name) => Some(vec![format!("{module}{name}Args"), format!("{module}{name}ArgsDict")]),
         Type::Enum { name, values } => Some(vec![format!("_enums.{name}"), literal_type(values)]),
         _ => None,
-    }));
-    if takes_outputs && *ty != Type::Any { format!("pulumi.Input[{spelt}]") } else { spelt }
+    }))
 }
 
 /// What Pulumi makes of an output of type `ty`, where the output classes are in `module`.

@@ -52,7 +52,7 @@ pub fn generate() -> Result<String, Unsupported> {
         "description": "A Pulumi provider for Helm charts.",
         "keywords": ["pulumi", "helm", "kubernetes", "category/infrastructure", "kind/native"],
         "license": env!("CARGO_PKG_LICENSE"),
-        "config": {"variables": config.properties},
+        "config": {"variables": stack_settings(&config)},
         "provider": {
             "description": config.description,
             "inputProperties": config.properties,
@@ -72,6 +72,18 @@ pub fn generate() -> Result<String, Unsupported> {
     }
     schema.sort_all_objects();
     Ok(format!("{schema:#}\n"))
+}
+
+/// A stack's setting is text, so one that may be text or a list is declared as text. Pulumi's Java generator writes code
+/// that does not compile for a union here.
+fn stack_settings(config: &Fields) -> Map<String, Value> {
+    let mut settings = config.properties.clone();
+    for setting in settings.values_mut().filter_map(Value::as_object_mut) {
+        if setting.remove("oneOf").is_some() {
+            setting.insert("type".to_owned(), "string".into());
+        }
+    }
+    settings
 }
 
 fn resources(converter: &mut Converter) -> Result<Value, Unsupported> {

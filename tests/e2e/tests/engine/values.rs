@@ -79,3 +79,25 @@ async fn whole_numbers_print_as_digits_inline_and_as_in_helm_from_a_file(languag
         assert_eq!(t.get("Deployment", name).await["spec"]["replicas"], 3);
     }
 }
+
+#[tokio::test]
+async fn an_output_of_undefined_keeps_the_default_and_one_of_null_removes_it() {
+    let t = Test::new().await;
+    let data = settings("  values: {{ toJson .Values | quote }}");
+    t.chart("app").values("{plain: d, secret: d, removed: d, given: d}").template("settings.yaml", data);
+    let stack = t.stack(Language::TypeScript).await;
+    stack.code(format!(
+        r#"
+        const [plain, secret] = [pulumi.output(undefined), pulumi.secret(undefined)];
+        const args = {{ chart: {}, values: {{ plain, secret, removed: pulumi.output(null), given: pulumi.output(0) }} }};
+        new keelson.Release("release", args);
+        new keelson.Chart("chart", args);
+        "#,
+        json!(t.directory().join("app")),
+    ));
+    stack.up().await.succeeds();
+    let expected = helm_data(&t, "--set removed=null,given=0").await;
+    for name in ["release", "chart"] {
+        assert_eq!(t.get("ConfigMap", name).await["data"], expected, "{name}");
+    }
+}
