@@ -948,7 +948,7 @@ export declare const config: {
     /** Use the service account of the pod that Pulumi runs in, and no kubeconfig. */
     readonly inCluster: boolean | undefined;
     /** A kubeconfig: its path, a list of paths, or its contents in YAML or JSON. With neither this nor `connection`, the provider uses `KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
-    readonly kubeconfig: pulumi.Output<string | string[]> | undefined;
+    readonly kubeconfig: pulumi.Output<string> | undefined;
     /** The most requests that are sent to the cluster at one time. */
     readonly maxRequestsInFlight: number | undefined;
     /** The namespace of resources that name none. The default is the context's, else `default`. */

@@ -547,7 +547,7 @@ exports.config = sdk.config([
     { name: "downloadTimeout" },
     { name: "impersonate", shape: { object: "Impersonation" } },
     { name: "inCluster" },
-    { name: "kubeconfig", secret: true },
+    { name: "kubeconfig", secret: true, text: true },
     { name: "maxRequestsInFlight" },
     { name: "namespace", text: true },
     { name: "onClusterChange", text: true },

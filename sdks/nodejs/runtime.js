@@ -32,6 +32,7 @@ const pulumi = require("@pulumi/pulumi");
  * @property {string} [deprecation]
  * @property {string} [refuseTransformations]
  *
+ * @typedef {{ isKnown: Promise<boolean>, promise(): Promise<unknown> }} Resolving
  * @typedef {{ path: string, markSecrets: boolean }} Place
  * @typedef {pulumi.CustomResourceOptions & pulumi.ComponentResourceOptions} Options
  * @typedef {pulumi.InvokeOptions & Pick<Options, "dependsOn">} InvokeOutputOptions
@@ -81,7 +82,7 @@ class Sdk {
             additionalSecretOutputs: [...(opts.additionalSecretOutputs ?? []), ...secrets],
             replaceOnChanges: [...new Set([...(opts.replaceOnChanges ?? []), ...replacing.map((it) => it.name)])],
         };
-        return [{ ...props, ...inputs }, options];
+        return [{ ...props, ...mapValues(inputs, (input) => withoutAbsentEntries(input)) }, options];
     }
 
     /** A function that takes plain arguments and gives a promise. @param {string} type */
@@ -247,6 +248,28 @@ function invokeInApply(token, args, { dependsOn, ...opts }) {
         const result = await pulumi.runtime.invoke(token, known, opts);
         return pulumi.output(mapValues(result ?? {}, (value) => (isSecret(value) ? pulumi.secret(value.value) : value)));
     });
+}
+
+/**
+ * Leaves out the entries of maps that are Outputs of `undefined`. Pulumi sends null for a secret one, and for any to a
+ * component, and null has a meaning of its own. A promise of `undefined` it does leave out.
+ * @param {unknown} value @param {boolean} [isEntry] @returns {unknown}
+ */
+function withoutAbsentEntries(value, isEntry = false) {
+    if (pulumi.Output.isInstance(value)) {
+        // No public method tells an unknown from `undefined`.
+        const output = /** @type {Resolving} */ (/** @type {unknown} */ (value));
+        const orNothing = async () => ((await output.isKnown) && (await output.promise()) === undefined ? undefined : value);
+        return isEntry ? orNothing() : value;
+    }
+    if (value instanceof Promise) {
+        return value.then((known) => withoutAbsentEntries(known, isEntry));
+    }
+    if (Array.isArray(value)) {
+        return value.map((item) => withoutAbsentEntries(item));
+    }
+    const isLiteral = isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
+    return isLiteral ? mapValues(value, (entry) => withoutAbsentEntries(entry, true)) : value;
 }
 
 /** An Output that is unknown until the resource exists. @param {unknown} resource @returns {pulumi.Output<string>} */

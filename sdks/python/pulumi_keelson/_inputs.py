@@ -44,206 +44,206 @@ from . import _args, _enums
 class ChartArgs:
     """The inputs of Chart."""
 
-    adopt: Optional[pulumi.Input[bool]] = _args.field("adopt", default=None)
+    adopt: pulumi.Input[Optional[bool]] = _args.field("adopt", default=None)
     """Take over a release or objects that exist and are not this resource's."""
 
-    adopt_from_pulumi_kubernetes: Optional[pulumi.Input[bool]] = _args.field("adoptFromPulumiKubernetes", default=None)
+    adopt_from_pulumi_kubernetes: pulumi.Input[Optional[bool]] = _args.field("adoptFromPulumiKubernetes", default=None)
     """With `adopt`, also take over what pulumi-kubernetes made. Set it only once the old resource is out of every stack's state: otherwise its deletion removes what was adopted."""
 
-    allow_restart_on_move: Optional[pulumi.Input[bool]] = _args.field("allowRestartOnMove", default=None)
+    allow_restart_on_move: pulumi.Input[Optional[bool]] = _args.field("allowRestartOnMove", default=None)
     """Move over from pulumi-kubernetes even if a pod template changes, which restarts its pods."""
 
     chart: pulumi.Input[str] = _args.field("chart", text=True)
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    crd_policy: Optional[pulumi.Input[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]] = _args.field("crdPolicy", default=None, text=True)
+    crd_policy: pulumi.Input[Optional[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]] = _args.field("crdPolicy", default=None, text=True)
     """What an update does to the CRDs of `crds/` that exist. The default is `upgrade`."""
 
-    create_namespace: Optional[pulumi.Input[bool]] = _args.field("createNamespace", default=None)
+    create_namespace: pulumi.Input[Optional[bool]] = _args.field("createNamespace", default=None)
     """Create the namespace if it is missing. It is never deleted."""
 
-    delete_crds_with_instances: Optional[pulumi.Input[bool]] = _args.field("deleteCrdsWithInstances", default=None)
+    delete_crds_with_instances: pulumi.Input[Optional[bool]] = _args.field("deleteCrdsWithInstances", default=None)
     """Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it."""
 
-    dependency_update: Optional[pulumi.Input[bool]] = _args.field("dependencyUpdate", default=None)
+    dependency_update: pulumi.Input[Optional[bool]] = _args.field("dependencyUpdate", default=None)
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    devel: Optional[pulumi.Input[bool]] = _args.field("devel", default=None)
+    devel: pulumi.Input[Optional[bool]] = _args.field("devel", default=None)
     """With no `version`, count pre-releases too."""
 
-    failure_grace: Optional[pulumi.Input[int]] = _args.field("failureGrace", default=None)
+    failure_grace: pulumi.Input[Optional[int]] = _args.field("failureGrace", default=None)
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
-    ignore_drift: Optional[pulumi.Input[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
+    ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
     """Fields whose live value is not drift, and is not reset by an update."""
 
-    keyring: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
+    keyring: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    name: Optional[pulumi.Input[str]] = _args.field("name", default=None, text=True)
+    name: pulumi.Input[Optional[str]] = _args.field("name", default=None, text=True)
     """The release's name, `.Release.Name` in templates. The default is the resource's name when it is created."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The release's namespace, also used for objects that name none. The default is the provider's."""
 
-    patches: Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
+    patches: pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    plain_http: Optional[pulumi.Input[bool]] = _args.field("plainHttp", default=None)
+    plain_http: pulumi.Input[Optional[bool]] = _args.field("plainHttp", default=None)
     """Reach an OCI registry without TLS."""
 
-    post_hooks_before_wait: Optional[pulumi.Input[bool]] = _args.field("postHooksBeforeWait", default=None)
+    post_hooks_before_wait: pulumi.Input[Optional[bool]] = _args.field("postHooksBeforeWait", default=None)
     """Run post-install and post-upgrade hooks before waiting, for charts whose pods need those hooks to start."""
 
-    post_renderer: Optional[pulumi.Input[Union[PostRendererArgs, PostRendererArgsDict]]] = _args.field("postRenderer", default=None, shape={"object": "PostRenderer"})
+    post_renderer: pulumi.Input[Optional[Union[PostRendererArgs, PostRendererArgsDict]]] = _args.field("postRenderer", default=None, shape={"object": "PostRenderer"})
     """A program that filters the rendered manifest."""
 
-    recreate_on_immutable_change: Optional[pulumi.Input[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]] = _args.field("recreateOnImmutableChange", default=None, shape={"array": {"object": "Target"}})
+    recreate_on_immutable_change: pulumi.Input[Optional[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]] = _args.field("recreateOnImmutableChange", default=None, shape={"array": {"object": "Target"}})
     """Delete and create again the objects selected here when one of their immutable fields changes. A claim, volume, namespace or CRD is selected only by a target that names its kind."""
 
-    repository_opts: Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
+    repository_opts: pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
     """The repository to look in, and the credentials for it or for the registry."""
 
-    resource_prefix: Optional[pulumi.Input[str]] = _args.field("resourcePrefix", default=None, text=True)
+    resource_prefix: pulumi.Input[Optional[str]] = _args.field("resourcePrefix", default=None, text=True)
     """The `resourcePrefix` that the component had in pulumi-kubernetes, by which its children are found. It has no effect on Keelson's names, and can go after the move."""
 
-    rotation: Optional[pulumi.Input[str]] = _args.field("rotation", default=None, text=True)
+    rotation: pulumi.Input[Optional[str]] = _args.field("rotation", default=None, text=True)
     """Change this text to draw new values for the passwords and certificates that the chart generates."""
 
-    set: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("set", default=None)
+    set: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("set", default=None)
     """Assignments in Helm's `--set` syntax, such as `image.tag=1.2`, applied last."""
 
-    skip_await: Optional[pulumi.Input[bool]] = _args.field("skipAwait", default=None)
+    skip_await: pulumi.Input[Optional[bool]] = _args.field("skipAwait", default=None)
     """Do not wait for objects to become ready. Hooks and CRDs are still awaited."""
 
-    skip_crds: Optional[pulumi.Input[bool]] = _args.field("skipCrds", default=None)
+    skip_crds: pulumi.Input[Optional[bool]] = _args.field("skipCrds", default=None)
     """Leave out the chart's `crds/` directory."""
 
-    skip_hooks: Optional[pulumi.Input[bool]] = _args.field("skipHooks", default=None)
+    skip_hooks: pulumi.Input[Optional[bool]] = _args.field("skipHooks", default=None)
     """Run no hooks."""
 
-    timeout: Optional[pulumi.Input[int]] = _args.field("timeout", default=None)
+    timeout: pulumi.Input[Optional[int]] = _args.field("timeout", default=None)
     """Seconds that a whole operation may take; 0 means the default. The `customTimeouts` option overrides it. The default is 600."""
 
-    value_yaml_files: Optional[pulumi.Input[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]] = _args.field("valueYamlFiles", default=None)
+    value_yaml_files: pulumi.Input[Optional[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]] = _args.field("valueYamlFiles", default=None)
     """Values files, merged in order over the chart's defaults."""
 
-    values: Optional[pulumi.Input[Mapping[str, Any]]] = _args.field("values", default=None)
+    values: pulumi.Input[Optional[Mapping[str, Any]]] = _args.field("values", default=None)
     """Values, merged over `valueYamlFiles`. `null` removes a default, and an asset stands for its text."""
 
-    verify: Optional[pulumi.Input[bool]] = _args.field("verify", default=None)
+    verify: pulumi.Input[Optional[bool]] = _args.field("verify", default=None)
     """Check the chart's provenance signature against `keyring`."""
 
-    version: Optional[pulumi.Input[str]] = _args.field("version", default=None, text=True)
+    version: pulumi.Input[Optional[str]] = _args.field("version", default=None, text=True)
     """A version or a range of versions. The default is the newest stable one."""
 
-    wait_for: Optional[pulumi.Input[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]] = _args.field("waitFor", default=None, shape={"array": {"object": "WaitRule"}})
+    wait_for: pulumi.Input[Optional[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]] = _args.field("waitFor", default=None, shape={"array": {"object": "WaitRule"}})
     """Rules that replace the default meaning of ready, for a kind or for one object."""
 
-    wait_for_jobs: Optional[pulumi.Input[bool]] = _args.field("waitForJobs", default=None)
+    wait_for_jobs: pulumi.Input[Optional[bool]] = _args.field("waitForJobs", default=None)
     """Wait for Jobs to complete. The default is `true`."""
 
 
 class ChartArgsDict(TypedDict):
     """The inputs of Chart."""
 
-    adopt: NotRequired[Optional[pulumi.Input[bool]]]
+    adopt: NotRequired[pulumi.Input[Optional[bool]]]
     """Take over a release or objects that exist and are not this resource's."""
 
-    adopt_from_pulumi_kubernetes: NotRequired[Optional[pulumi.Input[bool]]]
+    adopt_from_pulumi_kubernetes: NotRequired[pulumi.Input[Optional[bool]]]
     """With `adopt`, also take over what pulumi-kubernetes made. Set it only once the old resource is out of every stack's state: otherwise its deletion removes what was adopted."""
 
-    allow_restart_on_move: NotRequired[Optional[pulumi.Input[bool]]]
+    allow_restart_on_move: NotRequired[pulumi.Input[Optional[bool]]]
     """Move over from pulumi-kubernetes even if a pod template changes, which restarts its pods."""
 
     chart: pulumi.Input[str]
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    crd_policy: NotRequired[Optional[pulumi.Input[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]]]
+    crd_policy: NotRequired[pulumi.Input[Optional[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]]]
     """What an update does to the CRDs of `crds/` that exist. The default is `upgrade`."""
 
-    create_namespace: NotRequired[Optional[pulumi.Input[bool]]]
+    create_namespace: NotRequired[pulumi.Input[Optional[bool]]]
     """Create the namespace if it is missing. It is never deleted."""
 
-    delete_crds_with_instances: NotRequired[Optional[pulumi.Input[bool]]]
+    delete_crds_with_instances: NotRequired[pulumi.Input[Optional[bool]]]
     """Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it."""
 
-    dependency_update: NotRequired[Optional[pulumi.Input[bool]]]
+    dependency_update: NotRequired[pulumi.Input[Optional[bool]]]
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    devel: NotRequired[Optional[pulumi.Input[bool]]]
+    devel: NotRequired[pulumi.Input[Optional[bool]]]
     """With no `version`, count pre-releases too."""
 
-    failure_grace: NotRequired[Optional[pulumi.Input[int]]]
+    failure_grace: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
-    ignore_drift: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
+    ignore_drift: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
     """Fields whose live value is not drift, and is not reset by an update."""
 
-    keyring: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
+    keyring: NotRequired[pulumi.Input[Optional[Union[str, pulumi.Asset]]]]
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    name: NotRequired[Optional[pulumi.Input[str]]]
+    name: NotRequired[pulumi.Input[Optional[str]]]
     """The release's name, `.Release.Name` in templates. The default is the resource's name when it is created."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The release's namespace, also used for objects that name none. The default is the provider's."""
 
-    patches: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
+    patches: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    plain_http: NotRequired[Optional[pulumi.Input[bool]]]
+    plain_http: NotRequired[pulumi.Input[Optional[bool]]]
     """Reach an OCI registry without TLS."""
 
-    post_hooks_before_wait: NotRequired[Optional[pulumi.Input[bool]]]
+    post_hooks_before_wait: NotRequired[pulumi.Input[Optional[bool]]]
     """Run post-install and post-upgrade hooks before waiting, for charts whose pods need those hooks to start."""
 
-    post_renderer: NotRequired[Optional[pulumi.Input[Union[PostRendererArgs, PostRendererArgsDict]]]]
+    post_renderer: NotRequired[pulumi.Input[Optional[Union[PostRendererArgs, PostRendererArgsDict]]]]
     """A program that filters the rendered manifest."""
 
-    recreate_on_immutable_change: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]]]
+    recreate_on_immutable_change: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]]]
     """Delete and create again the objects selected here when one of their immutable fields changes. A claim, volume, namespace or CRD is selected only by a target that names its kind."""
 
-    repository_opts: NotRequired[Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
+    repository_opts: NotRequired[pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
     """The repository to look in, and the credentials for it or for the registry."""
 
-    resource_prefix: NotRequired[Optional[pulumi.Input[str]]]
+    resource_prefix: NotRequired[pulumi.Input[Optional[str]]]
     """The `resourcePrefix` that the component had in pulumi-kubernetes, by which its children are found. It has no effect on Keelson's names, and can go after the move."""
 
-    rotation: NotRequired[Optional[pulumi.Input[str]]]
+    rotation: NotRequired[pulumi.Input[Optional[str]]]
     """Change this text to draw new values for the passwords and certificates that the chart generates."""
 
-    set: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    set: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """Assignments in Helm's `--set` syntax, such as `image.tag=1.2`, applied last."""
 
-    skip_await: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_await: NotRequired[pulumi.Input[Optional[bool]]]
     """Do not wait for objects to become ready. Hooks and CRDs are still awaited."""
 
-    skip_crds: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_crds: NotRequired[pulumi.Input[Optional[bool]]]
     """Leave out the chart's `crds/` directory."""
 
-    skip_hooks: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_hooks: NotRequired[pulumi.Input[Optional[bool]]]
     """Run no hooks."""
 
-    timeout: NotRequired[Optional[pulumi.Input[int]]]
+    timeout: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds that a whole operation may take; 0 means the default. The `customTimeouts` option overrides it. The default is 600."""
 
-    value_yaml_files: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]]]
+    value_yaml_files: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]]]
     """Values files, merged in order over the chart's defaults."""
 
-    values: NotRequired[Optional[pulumi.Input[Mapping[str, Any]]]]
+    values: NotRequired[pulumi.Input[Optional[Mapping[str, Any]]]]
     """Values, merged over `valueYamlFiles`. `null` removes a default, and an asset stands for its text."""
 
-    verify: NotRequired[Optional[pulumi.Input[bool]]]
+    verify: NotRequired[pulumi.Input[Optional[bool]]]
     """Check the chart's provenance signature against `keyring`."""
 
-    version: NotRequired[Optional[pulumi.Input[str]]]
+    version: NotRequired[pulumi.Input[Optional[str]]]
     """A version or a range of versions. The default is the newest stable one."""
 
-    wait_for: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]]]
+    wait_for: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]]]
     """Rules that replace the default meaning of ready, for a kind or for one object."""
 
-    wait_for_jobs: NotRequired[Optional[pulumi.Input[bool]]]
+    wait_for_jobs: NotRequired[pulumi.Input[Optional[bool]]]
     """Wait for Jobs to complete. The default is `true`."""
 
 
@@ -280,110 +280,110 @@ class ChartArgsDict(TypedDict):
 class ManifestArgs:
     """The inputs of Manifest."""
 
-    adopt: Optional[pulumi.Input[bool]] = _args.field("adopt", default=None)
+    adopt: pulumi.Input[Optional[bool]] = _args.field("adopt", default=None)
     """Take over a release or objects that exist and are not this resource's."""
 
-    adopt_from_pulumi_kubernetes: Optional[pulumi.Input[bool]] = _args.field("adoptFromPulumiKubernetes", default=None)
+    adopt_from_pulumi_kubernetes: pulumi.Input[Optional[bool]] = _args.field("adoptFromPulumiKubernetes", default=None)
     """With `adopt`, also take over what pulumi-kubernetes made. Set it only once the old resource is out of every stack's state: otherwise its deletion removes what was adopted."""
 
-    allow_restart_on_move: Optional[pulumi.Input[bool]] = _args.field("allowRestartOnMove", default=None)
+    allow_restart_on_move: pulumi.Input[Optional[bool]] = _args.field("allowRestartOnMove", default=None)
     """Move over from pulumi-kubernetes even if a pod template changes, which restarts its pods."""
 
-    delete_crds_with_instances: Optional[pulumi.Input[bool]] = _args.field("deleteCrdsWithInstances", default=None)
+    delete_crds_with_instances: pulumi.Input[Optional[bool]] = _args.field("deleteCrdsWithInstances", default=None)
     """Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it."""
 
-    failure_grace: Optional[pulumi.Input[int]] = _args.field("failureGrace", default=None)
+    failure_grace: pulumi.Input[Optional[int]] = _args.field("failureGrace", default=None)
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
-    files: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("files", default=None)
+    files: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("files", default=None)
     """Paths, globs and URLs of YAML or JSON files."""
 
-    ignore_drift: Optional[pulumi.Input[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
+    ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
     """Fields whose live value is not drift, and is not reset by an update."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The namespace of objects that name none. The default is the provider's."""
 
-    objects: Optional[pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]] = _args.field("objects", default=None)
+    objects: pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]] = _args.field("objects", default=None)
     """Objects, written out in the program."""
 
-    patches: Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
+    patches: pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    recreate_on_immutable_change: Optional[pulumi.Input[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]] = _args.field("recreateOnImmutableChange", default=None, shape={"array": {"object": "Target"}})
+    recreate_on_immutable_change: pulumi.Input[Optional[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]] = _args.field("recreateOnImmutableChange", default=None, shape={"array": {"object": "Target"}})
     """Delete and create again the objects selected here when one of their immutable fields changes. A claim, volume, namespace or CRD is selected only by a target that names its kind."""
 
-    resource_prefix: Optional[pulumi.Input[str]] = _args.field("resourcePrefix", default=None, text=True)
+    resource_prefix: pulumi.Input[Optional[str]] = _args.field("resourcePrefix", default=None, text=True)
     """The `resourcePrefix` that the component had in pulumi-kubernetes, by which its children are found. It has no effect on Keelson's names, and can go after the move."""
 
-    skip_await: Optional[pulumi.Input[bool]] = _args.field("skipAwait", default=None)
+    skip_await: pulumi.Input[Optional[bool]] = _args.field("skipAwait", default=None)
     """Do not wait for objects to become ready. Hooks and CRDs are still awaited."""
 
-    timeout: Optional[pulumi.Input[int]] = _args.field("timeout", default=None)
+    timeout: pulumi.Input[Optional[int]] = _args.field("timeout", default=None)
     """Seconds that a whole operation may take; 0 means the default. The `customTimeouts` option overrides it. The default is 600."""
 
-    wait_for: Optional[pulumi.Input[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]] = _args.field("waitFor", default=None, shape={"array": {"object": "WaitRule"}})
+    wait_for: pulumi.Input[Optional[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]] = _args.field("waitFor", default=None, shape={"array": {"object": "WaitRule"}})
     """Rules that replace the default meaning of ready, for a kind or for one object."""
 
-    wait_for_jobs: Optional[pulumi.Input[bool]] = _args.field("waitForJobs", default=None)
+    wait_for_jobs: pulumi.Input[Optional[bool]] = _args.field("waitForJobs", default=None)
     """Wait for Jobs to complete. The default is `true`."""
 
-    yaml: Optional[pulumi.Input[str]] = _args.field("yaml", default=None, text=True)
+    yaml: pulumi.Input[Optional[str]] = _args.field("yaml", default=None, text=True)
     """YAML text, with any number of documents."""
 
 
 class ManifestArgsDict(TypedDict):
     """The inputs of Manifest."""
 
-    adopt: NotRequired[Optional[pulumi.Input[bool]]]
+    adopt: NotRequired[pulumi.Input[Optional[bool]]]
     """Take over a release or objects that exist and are not this resource's."""
 
-    adopt_from_pulumi_kubernetes: NotRequired[Optional[pulumi.Input[bool]]]
+    adopt_from_pulumi_kubernetes: NotRequired[pulumi.Input[Optional[bool]]]
     """With `adopt`, also take over what pulumi-kubernetes made. Set it only once the old resource is out of every stack's state: otherwise its deletion removes what was adopted."""
 
-    allow_restart_on_move: NotRequired[Optional[pulumi.Input[bool]]]
+    allow_restart_on_move: NotRequired[pulumi.Input[Optional[bool]]]
     """Move over from pulumi-kubernetes even if a pod template changes, which restarts its pods."""
 
-    delete_crds_with_instances: NotRequired[Optional[pulumi.Input[bool]]]
+    delete_crds_with_instances: NotRequired[pulumi.Input[Optional[bool]]]
     """Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it."""
 
-    failure_grace: NotRequired[Optional[pulumi.Input[int]]]
+    failure_grace: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
-    files: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    files: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """Paths, globs and URLs of YAML or JSON files."""
 
-    ignore_drift: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
+    ignore_drift: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
     """Fields whose live value is not drift, and is not reset by an update."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The namespace of objects that name none. The default is the provider's."""
 
-    objects: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]]]
+    objects: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]]]
     """Objects, written out in the program."""
 
-    patches: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
+    patches: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    recreate_on_immutable_change: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]]]
+    recreate_on_immutable_change: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]]]
     """Delete and create again the objects selected here when one of their immutable fields changes. A claim, volume, namespace or CRD is selected only by a target that names its kind."""
 
-    resource_prefix: NotRequired[Optional[pulumi.Input[str]]]
+    resource_prefix: NotRequired[pulumi.Input[Optional[str]]]
     """The `resourcePrefix` that the component had in pulumi-kubernetes, by which its children are found. It has no effect on Keelson's names, and can go after the move."""
 
-    skip_await: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_await: NotRequired[pulumi.Input[Optional[bool]]]
     """Do not wait for objects to become ready. Hooks and CRDs are still awaited."""
 
-    timeout: NotRequired[Optional[pulumi.Input[int]]]
+    timeout: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds that a whole operation may take; 0 means the default. The `customTimeouts` option overrides it. The default is 600."""
 
-    wait_for: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]]]
+    wait_for: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]]]
     """Rules that replace the default meaning of ready, for a kind or for one object."""
 
-    wait_for_jobs: NotRequired[Optional[pulumi.Input[bool]]]
+    wait_for_jobs: NotRequired[pulumi.Input[Optional[bool]]]
     """Wait for Jobs to complete. The default is `true`."""
 
-    yaml: NotRequired[Optional[pulumi.Input[str]]]
+    yaml: NotRequired[pulumi.Input[Optional[str]]]
     """YAML text, with any number of documents."""
 
 
@@ -420,218 +420,218 @@ class ManifestArgsDict(TypedDict):
 class ReleaseArgs:
     """The inputs of Release."""
 
-    adopt: Optional[pulumi.Input[bool]] = _args.field("adopt", default=None)
+    adopt: pulumi.Input[Optional[bool]] = _args.field("adopt", default=None)
     """Take over a release or objects that exist and are not this resource's."""
 
-    adopt_from_pulumi_kubernetes: Optional[pulumi.Input[bool]] = _args.field("adoptFromPulumiKubernetes", default=None)
+    adopt_from_pulumi_kubernetes: pulumi.Input[Optional[bool]] = _args.field("adoptFromPulumiKubernetes", default=None)
     """With `adopt`, also take over what pulumi-kubernetes made. Set it only once the old resource is out of every stack's state: otherwise its deletion removes what was adopted."""
 
-    atomic: Optional[pulumi.Input[bool]] = _args.field("atomic", default=None)
+    atomic: pulumi.Input[Optional[bool]] = _args.field("atomic", default=None)
     """Uninstall a failed install, and roll a failed upgrade back."""
 
     chart: pulumi.Input[str] = _args.field("chart", text=True)
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    cleanup_on_fail: Optional[pulumi.Input[bool]] = _args.field("cleanupOnFail", default=None)
+    cleanup_on_fail: pulumi.Input[Optional[bool]] = _args.field("cleanupOnFail", default=None)
     """Delete the objects that a failed upgrade added."""
 
-    crd_policy: Optional[pulumi.Input[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]] = _args.field("crdPolicy", default=None, text=True)
+    crd_policy: pulumi.Input[Optional[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]] = _args.field("crdPolicy", default=None, text=True)
     """What an update does to the CRDs of `crds/` that exist. The default is `upgrade`."""
 
-    create_namespace: Optional[pulumi.Input[bool]] = _args.field("createNamespace", default=None)
+    create_namespace: pulumi.Input[Optional[bool]] = _args.field("createNamespace", default=None)
     """Create the namespace if it is missing. It is never deleted."""
 
-    delete_crds_with_instances: Optional[pulumi.Input[bool]] = _args.field("deleteCrdsWithInstances", default=None)
+    delete_crds_with_instances: pulumi.Input[Optional[bool]] = _args.field("deleteCrdsWithInstances", default=None)
     """Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it."""
 
-    dependency_update: Optional[pulumi.Input[bool]] = _args.field("dependencyUpdate", default=None)
+    dependency_update: pulumi.Input[Optional[bool]] = _args.field("dependencyUpdate", default=None)
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    description: Optional[pulumi.Input[str]] = _args.field("description", default=None, text=True)
+    description: pulumi.Input[Optional[str]] = _args.field("description", default=None, text=True)
     """Text stored with each revision."""
 
-    devel: Optional[pulumi.Input[bool]] = _args.field("devel", default=None)
+    devel: pulumi.Input[Optional[bool]] = _args.field("devel", default=None)
     """With no `version`, count pre-releases too."""
 
-    failure_grace: Optional[pulumi.Input[int]] = _args.field("failureGrace", default=None)
+    failure_grace: pulumi.Input[Optional[int]] = _args.field("failureGrace", default=None)
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
-    ignore_drift: Optional[pulumi.Input[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
+    ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
     """Fields whose live value is not drift, and is not reset by an update."""
 
-    keyring: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
+    keyring: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    labels: Optional[pulumi.Input[Mapping[str, pulumi.Input[str]]]] = _args.field("labels", default=None)
+    labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[str]]]] = _args.field("labels", default=None)
     """Labels for the release's records."""
 
-    max_history: Optional[pulumi.Input[int]] = _args.field("maxHistory", default=None)
+    max_history: pulumi.Input[Optional[int]] = _args.field("maxHistory", default=None)
     """The number of revisions to keep; 0 keeps all. The default is 10."""
 
-    name: Optional[pulumi.Input[str]] = _args.field("name", default=None, text=True)
+    name: pulumi.Input[Optional[str]] = _args.field("name", default=None, text=True)
     """The release's name, `.Release.Name` in templates. The default is the resource's name when it is created."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The release's namespace, also used for objects that name none. The default is the provider's."""
 
-    patches: Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
+    patches: pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    plain_http: Optional[pulumi.Input[bool]] = _args.field("plainHttp", default=None)
+    plain_http: pulumi.Input[Optional[bool]] = _args.field("plainHttp", default=None)
     """Reach an OCI registry without TLS."""
 
-    post_hooks_before_wait: Optional[pulumi.Input[bool]] = _args.field("postHooksBeforeWait", default=None)
+    post_hooks_before_wait: pulumi.Input[Optional[bool]] = _args.field("postHooksBeforeWait", default=None)
     """Run post-install and post-upgrade hooks before waiting, for charts whose pods need those hooks to start."""
 
-    post_renderer: Optional[pulumi.Input[Union[PostRendererArgs, PostRendererArgsDict]]] = _args.field("postRenderer", default=None, shape={"object": "PostRenderer"})
+    post_renderer: pulumi.Input[Optional[Union[PostRendererArgs, PostRendererArgsDict]]] = _args.field("postRenderer", default=None, shape={"object": "PostRenderer"})
     """A program that filters the rendered manifest."""
 
-    recreate_on_immutable_change: Optional[pulumi.Input[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]] = _args.field("recreateOnImmutableChange", default=None, shape={"array": {"object": "Target"}})
+    recreate_on_immutable_change: pulumi.Input[Optional[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]] = _args.field("recreateOnImmutableChange", default=None, shape={"array": {"object": "Target"}})
     """Delete and create again the objects selected here when one of their immutable fields changes. A claim, volume, namespace or CRD is selected only by a target that names its kind."""
 
-    repository_opts: Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
+    repository_opts: pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
     """The repository to look in, and the credentials for it or for the registry."""
 
-    set: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("set", default=None)
+    set: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("set", default=None)
     """Assignments in Helm's `--set` syntax, such as `image.tag=1.2`, applied last."""
 
-    skip_await: Optional[pulumi.Input[bool]] = _args.field("skipAwait", default=None)
+    skip_await: pulumi.Input[Optional[bool]] = _args.field("skipAwait", default=None)
     """Do not wait for objects to become ready. Hooks and CRDs are still awaited."""
 
-    skip_crds: Optional[pulumi.Input[bool]] = _args.field("skipCrds", default=None)
+    skip_crds: pulumi.Input[Optional[bool]] = _args.field("skipCrds", default=None)
     """Leave out the chart's `crds/` directory."""
 
-    skip_hooks: Optional[pulumi.Input[bool]] = _args.field("skipHooks", default=None)
+    skip_hooks: pulumi.Input[Optional[bool]] = _args.field("skipHooks", default=None)
     """Run no hooks."""
 
-    timeout: Optional[pulumi.Input[int]] = _args.field("timeout", default=None)
+    timeout: pulumi.Input[Optional[int]] = _args.field("timeout", default=None)
     """Seconds that a whole operation may take; 0 means the default. The `customTimeouts` option overrides it. The default is 600."""
 
-    value_yaml_files: Optional[pulumi.Input[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]] = _args.field("valueYamlFiles", default=None)
+    value_yaml_files: pulumi.Input[Optional[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]] = _args.field("valueYamlFiles", default=None)
     """Values files, merged in order over the chart's defaults."""
 
-    values: Optional[pulumi.Input[Mapping[str, Any]]] = _args.field("values", default=None)
+    values: pulumi.Input[Optional[Mapping[str, Any]]] = _args.field("values", default=None)
     """Values, merged over `valueYamlFiles`. `null` removes a default, and an asset stands for its text."""
 
-    verify: Optional[pulumi.Input[bool]] = _args.field("verify", default=None)
+    verify: pulumi.Input[Optional[bool]] = _args.field("verify", default=None)
     """Check the chart's provenance signature against `keyring`."""
 
-    version: Optional[pulumi.Input[str]] = _args.field("version", default=None, text=True)
+    version: pulumi.Input[Optional[str]] = _args.field("version", default=None, text=True)
     """A version or a range of versions. The default is the newest stable one."""
 
-    wait_for: Optional[pulumi.Input[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]] = _args.field("waitFor", default=None, shape={"array": {"object": "WaitRule"}})
+    wait_for: pulumi.Input[Optional[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]] = _args.field("waitFor", default=None, shape={"array": {"object": "WaitRule"}})
     """Rules that replace the default meaning of ready, for a kind or for one object."""
 
-    wait_for_jobs: Optional[pulumi.Input[bool]] = _args.field("waitForJobs", default=None)
+    wait_for_jobs: pulumi.Input[Optional[bool]] = _args.field("waitForJobs", default=None)
     """Wait for Jobs to complete. The default is `true`."""
 
 
 class ReleaseArgsDict(TypedDict):
     """The inputs of Release."""
 
-    adopt: NotRequired[Optional[pulumi.Input[bool]]]
+    adopt: NotRequired[pulumi.Input[Optional[bool]]]
     """Take over a release or objects that exist and are not this resource's."""
 
-    adopt_from_pulumi_kubernetes: NotRequired[Optional[pulumi.Input[bool]]]
+    adopt_from_pulumi_kubernetes: NotRequired[pulumi.Input[Optional[bool]]]
     """With `adopt`, also take over what pulumi-kubernetes made. Set it only once the old resource is out of every stack's state: otherwise its deletion removes what was adopted."""
 
-    atomic: NotRequired[Optional[pulumi.Input[bool]]]
+    atomic: NotRequired[pulumi.Input[Optional[bool]]]
     """Uninstall a failed install, and roll a failed upgrade back."""
 
     chart: pulumi.Input[str]
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    cleanup_on_fail: NotRequired[Optional[pulumi.Input[bool]]]
+    cleanup_on_fail: NotRequired[pulumi.Input[Optional[bool]]]
     """Delete the objects that a failed upgrade added."""
 
-    crd_policy: NotRequired[Optional[pulumi.Input[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]]]
+    crd_policy: NotRequired[pulumi.Input[Optional[Union[_enums.CrdPolicy, Literal["upgrade", "createOnly"]]]]]
     """What an update does to the CRDs of `crds/` that exist. The default is `upgrade`."""
 
-    create_namespace: NotRequired[Optional[pulumi.Input[bool]]]
+    create_namespace: NotRequired[pulumi.Input[Optional[bool]]]
     """Create the namespace if it is missing. It is never deleted."""
 
-    delete_crds_with_instances: NotRequired[Optional[pulumi.Input[bool]]]
+    delete_crds_with_instances: NotRequired[pulumi.Input[Optional[bool]]]
     """Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it."""
 
-    dependency_update: NotRequired[Optional[pulumi.Input[bool]]]
+    dependency_update: NotRequired[pulumi.Input[Optional[bool]]]
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    description: NotRequired[Optional[pulumi.Input[str]]]
+    description: NotRequired[pulumi.Input[Optional[str]]]
     """Text stored with each revision."""
 
-    devel: NotRequired[Optional[pulumi.Input[bool]]]
+    devel: NotRequired[pulumi.Input[Optional[bool]]]
     """With no `version`, count pre-releases too."""
 
-    failure_grace: NotRequired[Optional[pulumi.Input[int]]]
+    failure_grace: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
-    ignore_drift: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
+    ignore_drift: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
     """Fields whose live value is not drift, and is not reset by an update."""
 
-    keyring: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
+    keyring: NotRequired[pulumi.Input[Optional[Union[str, pulumi.Asset]]]]
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    labels: NotRequired[Optional[pulumi.Input[Mapping[str, pulumi.Input[str]]]]]
+    labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[str]]]]]
     """Labels for the release's records."""
 
-    max_history: NotRequired[Optional[pulumi.Input[int]]]
+    max_history: NotRequired[pulumi.Input[Optional[int]]]
     """The number of revisions to keep; 0 keeps all. The default is 10."""
 
-    name: NotRequired[Optional[pulumi.Input[str]]]
+    name: NotRequired[pulumi.Input[Optional[str]]]
     """The release's name, `.Release.Name` in templates. The default is the resource's name when it is created."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The release's namespace, also used for objects that name none. The default is the provider's."""
 
-    patches: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
+    patches: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    plain_http: NotRequired[Optional[pulumi.Input[bool]]]
+    plain_http: NotRequired[pulumi.Input[Optional[bool]]]
     """Reach an OCI registry without TLS."""
 
-    post_hooks_before_wait: NotRequired[Optional[pulumi.Input[bool]]]
+    post_hooks_before_wait: NotRequired[pulumi.Input[Optional[bool]]]
     """Run post-install and post-upgrade hooks before waiting, for charts whose pods need those hooks to start."""
 
-    post_renderer: NotRequired[Optional[pulumi.Input[Union[PostRendererArgs, PostRendererArgsDict]]]]
+    post_renderer: NotRequired[pulumi.Input[Optional[Union[PostRendererArgs, PostRendererArgsDict]]]]
     """A program that filters the rendered manifest."""
 
-    recreate_on_immutable_change: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]]]
+    recreate_on_immutable_change: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[TargetArgs, TargetArgsDict]]]]]]
     """Delete and create again the objects selected here when one of their immutable fields changes. A claim, volume, namespace or CRD is selected only by a target that names its kind."""
 
-    repository_opts: NotRequired[Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
+    repository_opts: NotRequired[pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
     """The repository to look in, and the credentials for it or for the registry."""
 
-    set: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    set: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """Assignments in Helm's `--set` syntax, such as `image.tag=1.2`, applied last."""
 
-    skip_await: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_await: NotRequired[pulumi.Input[Optional[bool]]]
     """Do not wait for objects to become ready. Hooks and CRDs are still awaited."""
 
-    skip_crds: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_crds: NotRequired[pulumi.Input[Optional[bool]]]
     """Leave out the chart's `crds/` directory."""
 
-    skip_hooks: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_hooks: NotRequired[pulumi.Input[Optional[bool]]]
     """Run no hooks."""
 
-    timeout: NotRequired[Optional[pulumi.Input[int]]]
+    timeout: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds that a whole operation may take; 0 means the default. The `customTimeouts` option overrides it. The default is 600."""
 
-    value_yaml_files: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]]]
+    value_yaml_files: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]]]
     """Values files, merged in order over the chart's defaults."""
 
-    values: NotRequired[Optional[pulumi.Input[Mapping[str, Any]]]]
+    values: NotRequired[pulumi.Input[Optional[Mapping[str, Any]]]]
     """Values, merged over `valueYamlFiles`. `null` removes a default, and an asset stands for its text."""
 
-    verify: NotRequired[Optional[pulumi.Input[bool]]]
+    verify: NotRequired[pulumi.Input[Optional[bool]]]
     """Check the chart's provenance signature against `keyring`."""
 
-    version: NotRequired[Optional[pulumi.Input[str]]]
+    version: NotRequired[pulumi.Input[Optional[str]]]
     """A version or a range of versions. The default is the newest stable one."""
 
-    wait_for: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]]]
+    wait_for: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[WaitRuleArgs, WaitRuleArgsDict]]]]]]
     """Rules that replace the default meaning of ready, for a kind or for one object."""
 
-    wait_for_jobs: NotRequired[Optional[pulumi.Input[bool]]]
+    wait_for_jobs: NotRequired[pulumi.Input[Optional[bool]]]
     """Wait for Jobs to complete. The default is `true`."""
 
 
@@ -655,116 +655,116 @@ class ReleaseArgsDict(TypedDict):
 class ProviderArgs:
     """The inputs of Provider."""
 
-    cache_dir: Optional[pulumi.Input[str]] = _args.field("cacheDir", default=None, text=True)
+    cache_dir: pulumi.Input[Optional[str]] = _args.field("cacheDir", default=None, text=True)
     """The directory for downloaded charts and indexes. The default is `keelson` in the user's cache directory."""
 
-    cluster: Optional[pulumi.Input[str]] = _args.field("cluster", default=None, text=True)
+    cluster: pulumi.Input[Optional[str]] = _args.field("cluster", default=None, text=True)
     """The kubeconfig's cluster to use, in place of the context's."""
 
-    connection: Optional[pulumi.Input[Union[ConnectionArgs, ConnectionArgsDict]]] = _args.field("connection", default=None, shape={"object": "Connection"})
+    connection: pulumi.Input[Optional[Union[ConnectionArgs, ConnectionArgsDict]]] = _args.field("connection", default=None, shape={"object": "Connection"})
     """A connection given field by field, in place of `kubeconfig`."""
 
-    context: Optional[pulumi.Input[str]] = _args.field("context", default=None, text=True)
+    context: pulumi.Input[Optional[str]] = _args.field("context", default=None, text=True)
     """The kubeconfig's context to use. The default is its current one."""
 
-    delete_unreachable: Optional[pulumi.Input[bool]] = _args.field("deleteUnreachable", default=None)
+    delete_unreachable: pulumi.Input[Optional[bool]] = _args.field("deleteUnreachable", default=None)
     """Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing."""
 
-    download_timeout: Optional[pulumi.Input[int]] = _args.field("downloadTimeout", default=None)
+    download_timeout: pulumi.Input[Optional[int]] = _args.field("downloadTimeout", default=None)
     """Seconds that a repository, a registry or a credential helper may stay silent. The default is 30."""
 
-    impersonate: Optional[pulumi.Input[Union[ImpersonationArgs, ImpersonationArgsDict]]] = _args.field("impersonate", default=None, shape={"object": "Impersonation"})
+    impersonate: pulumi.Input[Optional[Union[ImpersonationArgs, ImpersonationArgsDict]]] = _args.field("impersonate", default=None, shape={"object": "Impersonation"})
     """Act as another user."""
 
-    in_cluster: Optional[pulumi.Input[bool]] = _args.field("inCluster", default=None)
+    in_cluster: pulumi.Input[Optional[bool]] = _args.field("inCluster", default=None)
     """Use the service account of the pod that Pulumi runs in, and no kubeconfig."""
 
-    kubeconfig: Optional[pulumi.Input[Union[str, Sequence[pulumi.Input[str]]]]] = _args.field("kubeconfig", default=None, secret=True)
+    kubeconfig: pulumi.Input[Optional[Union[str, Sequence[pulumi.Input[str]]]]] = _args.field("kubeconfig", default=None, secret=True)
     """A kubeconfig: its path, a list of paths, or its contents in YAML or JSON. With neither this nor `connection`, the provider uses `KUBECONFIG`, then `~/.kube/config`, then the pod's service account."""
 
-    max_requests_in_flight: Optional[pulumi.Input[int]] = _args.field("maxRequestsInFlight", default=None)
+    max_requests_in_flight: pulumi.Input[Optional[int]] = _args.field("maxRequestsInFlight", default=None)
     """The most requests that are sent to the cluster at one time."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The namespace of resources that name none. The default is the context's, else `default`."""
 
-    on_cluster_change: Optional[pulumi.Input[Union[_enums.ClusterChange, Literal["fail", "move", "rebuilt"]]]] = _args.field("onClusterChange", default=None, text=True)
+    on_cluster_change: pulumi.Input[Optional[Union[_enums.ClusterChange, Literal["fail", "move", "rebuilt"]]]] = _args.field("onClusterChange", default=None, text=True)
     """What to do when the configuration leads to another cluster than before. The default is `fail`."""
 
-    owner: Optional[pulumi.Input[str]] = _args.field("owner", default=None, text=True)
+    owner: pulumi.Input[Optional[str]] = _args.field("owner", default=None, text=True)
     """Tells apart stacks that have the same project and stack names and share a cluster."""
 
-    registries: Optional[pulumi.Input[Sequence[pulumi.Input[Union[RegistryLoginArgs, RegistryLoginArgsDict]]]]] = _args.field("registries", default=None, shape={"array": {"object": "RegistryLogin"}})
+    registries: pulumi.Input[Optional[Sequence[pulumi.Input[Union[RegistryLoginArgs, RegistryLoginArgsDict]]]]] = _args.field("registries", default=None, shape={"array": {"object": "RegistryLogin"}})
     """Logins for OCI registries."""
 
-    registry_config: Optional[pulumi.Input[str]] = _args.field("registryConfig", default=None, text=True)
+    registry_config: pulumi.Input[Optional[str]] = _args.field("registryConfig", default=None, text=True)
     """The path of Helm's registry logins. The default is where Helm keeps them."""
 
-    repository_config: Optional[pulumi.Input[str]] = _args.field("repositoryConfig", default=None, text=True)
+    repository_config: pulumi.Input[Optional[str]] = _args.field("repositoryConfig", default=None, text=True)
     """The path of Helm's `repositories.yaml`. The default is where Helm keeps it."""
 
-    request_timeout: Optional[pulumi.Input[int]] = _args.field("requestTimeout", default=None)
+    request_timeout: pulumi.Input[Optional[int]] = _args.field("requestTimeout", default=None)
     """Seconds that one request to the cluster may take."""
 
-    revalidate_charts: Optional[pulumi.Input[bool]] = _args.field("revalidateCharts", default=None)
+    revalidate_charts: pulumi.Input[Optional[bool]] = _args.field("revalidateCharts", default=None)
     """Ask the source about exact chart versions that are in the cache too, in case one was published again."""
 
 
 class ProviderArgsDict(TypedDict):
     """The inputs of Provider."""
 
-    cache_dir: NotRequired[Optional[pulumi.Input[str]]]
+    cache_dir: NotRequired[pulumi.Input[Optional[str]]]
     """The directory for downloaded charts and indexes. The default is `keelson` in the user's cache directory."""
 
-    cluster: NotRequired[Optional[pulumi.Input[str]]]
+    cluster: NotRequired[pulumi.Input[Optional[str]]]
     """The kubeconfig's cluster to use, in place of the context's."""
 
-    connection: NotRequired[Optional[pulumi.Input[Union[ConnectionArgs, ConnectionArgsDict]]]]
+    connection: NotRequired[pulumi.Input[Optional[Union[ConnectionArgs, ConnectionArgsDict]]]]
     """A connection given field by field, in place of `kubeconfig`."""
 
-    context: NotRequired[Optional[pulumi.Input[str]]]
+    context: NotRequired[pulumi.Input[Optional[str]]]
     """The kubeconfig's context to use. The default is its current one."""
 
-    delete_unreachable: NotRequired[Optional[pulumi.Input[bool]]]
+    delete_unreachable: NotRequired[pulumi.Input[Optional[bool]]]
     """Forget the resources of a cluster that cannot be reached, on refresh and destroy, instead of failing."""
 
-    download_timeout: NotRequired[Optional[pulumi.Input[int]]]
+    download_timeout: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds that a repository, a registry or a credential helper may stay silent. The default is 30."""
 
-    impersonate: NotRequired[Optional[pulumi.Input[Union[ImpersonationArgs, ImpersonationArgsDict]]]]
+    impersonate: NotRequired[pulumi.Input[Optional[Union[ImpersonationArgs, ImpersonationArgsDict]]]]
     """Act as another user."""
 
-    in_cluster: NotRequired[Optional[pulumi.Input[bool]]]
+    in_cluster: NotRequired[pulumi.Input[Optional[bool]]]
     """Use the service account of the pod that Pulumi runs in, and no kubeconfig."""
 
-    kubeconfig: NotRequired[Optional[pulumi.Input[Union[str, Sequence[pulumi.Input[str]]]]]]
+    kubeconfig: NotRequired[pulumi.Input[Optional[Union[str, Sequence[pulumi.Input[str]]]]]]
     """A kubeconfig: its path, a list of paths, or its contents in YAML or JSON. With neither this nor `connection`, the provider uses `KUBECONFIG`, then `~/.kube/config`, then the pod's service account."""
 
-    max_requests_in_flight: NotRequired[Optional[pulumi.Input[int]]]
+    max_requests_in_flight: NotRequired[pulumi.Input[Optional[int]]]
     """The most requests that are sent to the cluster at one time."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The namespace of resources that name none. The default is the context's, else `default`."""
 
-    on_cluster_change: NotRequired[Optional[pulumi.Input[Union[_enums.ClusterChange, Literal["fail", "move", "rebuilt"]]]]]
+    on_cluster_change: NotRequired[pulumi.Input[Optional[Union[_enums.ClusterChange, Literal["fail", "move", "rebuilt"]]]]]
     """What to do when the configuration leads to another cluster than before. The default is `fail`."""
 
-    owner: NotRequired[Optional[pulumi.Input[str]]]
+    owner: NotRequired[pulumi.Input[Optional[str]]]
     """Tells apart stacks that have the same project and stack names and share a cluster."""
 
-    registries: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[RegistryLoginArgs, RegistryLoginArgsDict]]]]]]
+    registries: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[RegistryLoginArgs, RegistryLoginArgsDict]]]]]]
     """Logins for OCI registries."""
 
-    registry_config: NotRequired[Optional[pulumi.Input[str]]]
+    registry_config: NotRequired[pulumi.Input[Optional[str]]]
     """The path of Helm's registry logins. The default is where Helm keeps them."""
 
-    repository_config: NotRequired[Optional[pulumi.Input[str]]]
+    repository_config: NotRequired[pulumi.Input[Optional[str]]]
     """The path of Helm's `repositories.yaml`. The default is where Helm keeps it."""
 
-    request_timeout: NotRequired[Optional[pulumi.Input[int]]]
+    request_timeout: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds that one request to the cluster may take."""
 
-    revalidate_charts: NotRequired[Optional[pulumi.Input[bool]]]
+    revalidate_charts: NotRequired[pulumi.Input[Optional[bool]]]
     """Ask the source about exact chart versions that are in the cache too, in case one was published again."""
 
 
@@ -775,25 +775,25 @@ class GetChartArgs:
     chart: pulumi.Input[str] = _args.field("chart", text=True)
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    dependency_update: Optional[pulumi.Input[bool]] = _args.field("dependencyUpdate", default=None)
+    dependency_update: pulumi.Input[Optional[bool]] = _args.field("dependencyUpdate", default=None)
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    devel: Optional[pulumi.Input[bool]] = _args.field("devel", default=None)
+    devel: pulumi.Input[Optional[bool]] = _args.field("devel", default=None)
     """With no `version`, count pre-releases too."""
 
-    keyring: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
+    keyring: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    plain_http: Optional[pulumi.Input[bool]] = _args.field("plainHttp", default=None)
+    plain_http: pulumi.Input[Optional[bool]] = _args.field("plainHttp", default=None)
     """Reach an OCI registry without TLS."""
 
-    repository_opts: Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
+    repository_opts: pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
     """The repository to look in, and the credentials for it or for the registry."""
 
-    verify: Optional[pulumi.Input[bool]] = _args.field("verify", default=None)
+    verify: pulumi.Input[Optional[bool]] = _args.field("verify", default=None)
     """Check the chart's provenance signature against `keyring`."""
 
-    version: Optional[pulumi.Input[str]] = _args.field("version", default=None, text=True)
+    version: pulumi.Input[Optional[str]] = _args.field("version", default=None, text=True)
     """A version or a range of versions. The default is the newest stable one."""
 
 
@@ -803,25 +803,25 @@ class GetChartArgsDict(TypedDict):
     chart: pulumi.Input[str]
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    dependency_update: NotRequired[Optional[pulumi.Input[bool]]]
+    dependency_update: NotRequired[pulumi.Input[Optional[bool]]]
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    devel: NotRequired[Optional[pulumi.Input[bool]]]
+    devel: NotRequired[pulumi.Input[Optional[bool]]]
     """With no `version`, count pre-releases too."""
 
-    keyring: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
+    keyring: NotRequired[pulumi.Input[Optional[Union[str, pulumi.Asset]]]]
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    plain_http: NotRequired[Optional[pulumi.Input[bool]]]
+    plain_http: NotRequired[pulumi.Input[Optional[bool]]]
     """Reach an OCI registry without TLS."""
 
-    repository_opts: NotRequired[Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
+    repository_opts: NotRequired[pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
     """The repository to look in, and the credentials for it or for the registry."""
 
-    verify: NotRequired[Optional[pulumi.Input[bool]]]
+    verify: NotRequired[pulumi.Input[Optional[bool]]]
     """Check the chart's provenance signature against `keyring`."""
 
-    version: NotRequired[Optional[pulumi.Input[str]]]
+    version: NotRequired[pulumi.Input[Optional[str]]]
     """A version or a range of versions. The default is the newest stable one."""
 
 
@@ -832,7 +832,7 @@ class GetReleaseArgs:
     name: pulumi.Input[str] = _args.field("name", text=True)
     """The release's name."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The release's namespace. The default is the provider's."""
 
 
@@ -842,7 +842,7 @@ class GetReleaseArgsDict(TypedDict):
     name: pulumi.Input[str]
     """The release's name."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The release's namespace. The default is the provider's."""
 
 
@@ -850,128 +850,128 @@ class GetReleaseArgsDict(TypedDict):
 class TemplateArgs:
     """The inputs of Template."""
 
-    api_versions: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("apiVersions", default=None)
+    api_versions: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("apiVersions", default=None)
     """API versions that templates see, besides the built-in ones."""
 
     chart: pulumi.Input[str] = _args.field("chart", text=True)
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    dependency_update: Optional[pulumi.Input[bool]] = _args.field("dependencyUpdate", default=None)
+    dependency_update: pulumi.Input[Optional[bool]] = _args.field("dependencyUpdate", default=None)
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    devel: Optional[pulumi.Input[bool]] = _args.field("devel", default=None)
+    devel: pulumi.Input[Optional[bool]] = _args.field("devel", default=None)
     """With no `version`, count pre-releases too."""
 
-    include_crds: Optional[pulumi.Input[bool]] = _args.field("includeCrds", default=None)
+    include_crds: pulumi.Input[Optional[bool]] = _args.field("includeCrds", default=None)
     """Include the chart's `crds/` directory."""
 
-    keyring: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
+    keyring: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = _args.field("keyring", default=None)
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    kube_version: Optional[pulumi.Input[str]] = _args.field("kubeVersion", default=None, text=True)
+    kube_version: pulumi.Input[Optional[str]] = _args.field("kubeVersion", default=None, text=True)
     """The Kubernetes version that templates see."""
 
-    name: Optional[pulumi.Input[str]] = _args.field("name", default=None, text=True)
+    name: pulumi.Input[Optional[str]] = _args.field("name", default=None, text=True)
     """The release's name. The default is `release-name`."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The release's namespace. The default is the provider's `namespace`, else `default`."""
 
-    patches: Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
+    patches: pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]] = _args.field("patches", default=None, shape={"array": {"object": "Patch"}})
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    plain_http: Optional[pulumi.Input[bool]] = _args.field("plainHttp", default=None)
+    plain_http: pulumi.Input[Optional[bool]] = _args.field("plainHttp", default=None)
     """Reach an OCI registry without TLS."""
 
-    post_renderer: Optional[pulumi.Input[Union[PostRendererArgs, PostRendererArgsDict]]] = _args.field("postRenderer", default=None, shape={"object": "PostRenderer"})
+    post_renderer: pulumi.Input[Optional[Union[PostRendererArgs, PostRendererArgsDict]]] = _args.field("postRenderer", default=None, shape={"object": "PostRenderer"})
     """A program that filters the rendered manifest."""
 
-    repository_opts: Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
+    repository_opts: pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]] = _args.field("repositoryOpts", default=None, shape={"object": "RepositoryOpts"})
     """The repository to look in, and the credentials for it or for the registry."""
 
-    set: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("set", default=None)
+    set: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("set", default=None)
     """Assignments in Helm's `--set` syntax, such as `image.tag=1.2`, applied last."""
 
-    skip_hooks: Optional[pulumi.Input[bool]] = _args.field("skipHooks", default=None)
+    skip_hooks: pulumi.Input[Optional[bool]] = _args.field("skipHooks", default=None)
     """Leave out hooks."""
 
-    skip_tests: Optional[pulumi.Input[bool]] = _args.field("skipTests", default=None)
+    skip_tests: pulumi.Input[Optional[bool]] = _args.field("skipTests", default=None)
     """Leave out test hooks."""
 
-    value_yaml_files: Optional[pulumi.Input[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]] = _args.field("valueYamlFiles", default=None)
+    value_yaml_files: pulumi.Input[Optional[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]] = _args.field("valueYamlFiles", default=None)
     """Values files, merged in order over the chart's defaults."""
 
-    values: Optional[pulumi.Input[Mapping[str, Any]]] = _args.field("values", default=None)
+    values: pulumi.Input[Optional[Mapping[str, Any]]] = _args.field("values", default=None)
     """Values, merged over `valueYamlFiles`. `null` removes a default, and an asset stands for its text."""
 
-    verify: Optional[pulumi.Input[bool]] = _args.field("verify", default=None)
+    verify: pulumi.Input[Optional[bool]] = _args.field("verify", default=None)
     """Check the chart's provenance signature against `keyring`."""
 
-    version: Optional[pulumi.Input[str]] = _args.field("version", default=None, text=True)
+    version: pulumi.Input[Optional[str]] = _args.field("version", default=None, text=True)
     """A version or a range of versions. The default is the newest stable one."""
 
 
 class TemplateArgsDict(TypedDict):
     """The inputs of Template."""
 
-    api_versions: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    api_versions: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """API versions that templates see, besides the built-in ones."""
 
     chart: pulumi.Input[str]
     """The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`."""
 
-    dependency_update: NotRequired[Optional[pulumi.Input[bool]]]
+    dependency_update: NotRequired[pulumi.Input[Optional[bool]]]
     """Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed."""
 
-    devel: NotRequired[Optional[pulumi.Input[bool]]]
+    devel: NotRequired[pulumi.Input[Optional[bool]]]
     """With no `version`, count pre-releases too."""
 
-    include_crds: NotRequired[Optional[pulumi.Input[bool]]]
+    include_crds: NotRequired[pulumi.Input[Optional[bool]]]
     """Include the chart's `crds/` directory."""
 
-    keyring: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
+    keyring: NotRequired[pulumi.Input[Optional[Union[str, pulumi.Asset]]]]
     """The public keys for `verify`. The default is GnuPG's `pubring.gpg`."""
 
-    kube_version: NotRequired[Optional[pulumi.Input[str]]]
+    kube_version: NotRequired[pulumi.Input[Optional[str]]]
     """The Kubernetes version that templates see."""
 
-    name: NotRequired[Optional[pulumi.Input[str]]]
+    name: NotRequired[pulumi.Input[Optional[str]]]
     """The release's name. The default is `release-name`."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The release's namespace. The default is the provider's `namespace`, else `default`."""
 
-    patches: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
+    patches: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[PatchArgs, PatchArgsDict]]]]]]
     """Changes to the rendered objects, applied in order, after `postRenderer`."""
 
-    plain_http: NotRequired[Optional[pulumi.Input[bool]]]
+    plain_http: NotRequired[pulumi.Input[Optional[bool]]]
     """Reach an OCI registry without TLS."""
 
-    post_renderer: NotRequired[Optional[pulumi.Input[Union[PostRendererArgs, PostRendererArgsDict]]]]
+    post_renderer: NotRequired[pulumi.Input[Optional[Union[PostRendererArgs, PostRendererArgsDict]]]]
     """A program that filters the rendered manifest."""
 
-    repository_opts: NotRequired[Optional[pulumi.Input[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
+    repository_opts: NotRequired[pulumi.Input[Optional[Union[RepositoryOptsArgs, RepositoryOptsArgsDict]]]]
     """The repository to look in, and the credentials for it or for the registry."""
 
-    set: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    set: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """Assignments in Helm's `--set` syntax, such as `image.tag=1.2`, applied last."""
 
-    skip_hooks: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_hooks: NotRequired[pulumi.Input[Optional[bool]]]
     """Leave out hooks."""
 
-    skip_tests: NotRequired[Optional[pulumi.Input[bool]]]
+    skip_tests: NotRequired[pulumi.Input[Optional[bool]]]
     """Leave out test hooks."""
 
-    value_yaml_files: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]]]
+    value_yaml_files: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[str, pulumi.Asset]]]]]]
     """Values files, merged in order over the chart's defaults."""
 
-    values: NotRequired[Optional[pulumi.Input[Mapping[str, Any]]]]
+    values: NotRequired[pulumi.Input[Optional[Mapping[str, Any]]]]
     """Values, merged over `valueYamlFiles`. `null` removes a default, and an asset stands for its text."""
 
-    verify: NotRequired[Optional[pulumi.Input[bool]]]
+    verify: NotRequired[pulumi.Input[Optional[bool]]]
     """Check the chart's provenance signature against `keyring`."""
 
-    version: NotRequired[Optional[pulumi.Input[str]]]
+    version: NotRequired[pulumi.Input[Optional[str]]]
     """A version or a range of versions. The default is the newest stable one."""
 
 
@@ -979,68 +979,68 @@ class TemplateArgsDict(TypedDict):
 class ConnectionArgs:
     """A cluster's address and credentials, as a cloud provider's outputs give them."""
 
-    ca_certificate: Optional[pulumi.Input[str]] = _args.field("caCertificate", default=None, text=True)
+    ca_certificate: pulumi.Input[Optional[str]] = _args.field("caCertificate", default=None, text=True)
     """The cluster's certificate authority, in PEM or base64-encoded PEM."""
 
-    client_certificate: Optional[pulumi.Input[str]] = _args.field("clientCertificate", default=None, text=True)
+    client_certificate: pulumi.Input[Optional[str]] = _args.field("clientCertificate", default=None, text=True)
     """A client certificate, in PEM or base64-encoded PEM."""
 
-    client_key: Optional[pulumi.Input[str]] = _args.field("clientKey", default=None, secret=True, text=True)
+    client_key: pulumi.Input[Optional[str]] = _args.field("clientKey", default=None, secret=True, text=True)
     """The key of the client certificate, in PEM or base64-encoded PEM."""
 
-    exec: Optional[pulumi.Input[Union[ExecCredentialsArgs, ExecCredentialsArgsDict]]] = _args.field("exec", default=None, shape={"object": "ExecCredentials"})
+    exec: pulumi.Input[Optional[Union[ExecCredentialsArgs, ExecCredentialsArgsDict]]] = _args.field("exec", default=None, shape={"object": "ExecCredentials"})
     """A program that prints credentials."""
 
     host: pulumi.Input[str] = _args.field("host", text=True)
     """The API server's URL."""
 
-    insecure_skip_tls_verify: Optional[pulumi.Input[bool]] = _args.field("insecureSkipTlsVerify", default=None)
+    insecure_skip_tls_verify: pulumi.Input[Optional[bool]] = _args.field("insecureSkipTlsVerify", default=None)
     """Do not check the server's certificate."""
 
-    proxy_url: Optional[pulumi.Input[str]] = _args.field("proxyUrl", default=None, text=True)
+    proxy_url: pulumi.Input[Optional[str]] = _args.field("proxyUrl", default=None, text=True)
     """The URL of an HTTP or SOCKS5 proxy."""
 
-    tls_server_name: Optional[pulumi.Input[str]] = _args.field("tlsServerName", default=None, text=True)
+    tls_server_name: pulumi.Input[Optional[str]] = _args.field("tlsServerName", default=None, text=True)
     """The name to expect in the server's certificate, in place of the host's."""
 
-    token: Optional[pulumi.Input[str]] = _args.field("token", default=None, secret=True, text=True)
+    token: pulumi.Input[Optional[str]] = _args.field("token", default=None, secret=True, text=True)
     """A bearer token."""
 
-    token_file: Optional[pulumi.Input[str]] = _args.field("tokenFile", default=None, text=True)
+    token_file: pulumi.Input[Optional[str]] = _args.field("tokenFile", default=None, text=True)
     """The path of a file that holds a bearer token, read again as it changes."""
 
 
 class ConnectionArgsDict(TypedDict):
     """A cluster's address and credentials, as a cloud provider's outputs give them."""
 
-    ca_certificate: NotRequired[Optional[pulumi.Input[str]]]
+    ca_certificate: NotRequired[pulumi.Input[Optional[str]]]
     """The cluster's certificate authority, in PEM or base64-encoded PEM."""
 
-    client_certificate: NotRequired[Optional[pulumi.Input[str]]]
+    client_certificate: NotRequired[pulumi.Input[Optional[str]]]
     """A client certificate, in PEM or base64-encoded PEM."""
 
-    client_key: NotRequired[Optional[pulumi.Input[str]]]
+    client_key: NotRequired[pulumi.Input[Optional[str]]]
     """The key of the client certificate, in PEM or base64-encoded PEM."""
 
-    exec: NotRequired[Optional[pulumi.Input[Union[ExecCredentialsArgs, ExecCredentialsArgsDict]]]]
+    exec: NotRequired[pulumi.Input[Optional[Union[ExecCredentialsArgs, ExecCredentialsArgsDict]]]]
     """A program that prints credentials."""
 
     host: pulumi.Input[str]
     """The API server's URL."""
 
-    insecure_skip_tls_verify: NotRequired[Optional[pulumi.Input[bool]]]
+    insecure_skip_tls_verify: NotRequired[pulumi.Input[Optional[bool]]]
     """Do not check the server's certificate."""
 
-    proxy_url: NotRequired[Optional[pulumi.Input[str]]]
+    proxy_url: NotRequired[pulumi.Input[Optional[str]]]
     """The URL of an HTTP or SOCKS5 proxy."""
 
-    tls_server_name: NotRequired[Optional[pulumi.Input[str]]]
+    tls_server_name: NotRequired[pulumi.Input[Optional[str]]]
     """The name to expect in the server's certificate, in place of the host's."""
 
-    token: NotRequired[Optional[pulumi.Input[str]]]
+    token: NotRequired[pulumi.Input[Optional[str]]]
     """A bearer token."""
 
-    token_file: NotRequired[Optional[pulumi.Input[str]]]
+    token_file: NotRequired[pulumi.Input[Optional[str]]]
     """The path of a file that holds a bearer token, read again as it changes."""
 
 
@@ -1048,16 +1048,16 @@ class ConnectionArgsDict(TypedDict):
 class DriftExemptionArgs:
     """Fields that someone else may change."""
 
-    group: Optional[pulumi.Input[str]] = _args.field("group", default=None, text=True)
+    group: pulumi.Input[Optional[str]] = _args.field("group", default=None, text=True)
     """The API group, such as `apps`; the empty string is the core group."""
 
-    kind: Optional[pulumi.Input[str]] = _args.field("kind", default=None, text=True)
+    kind: pulumi.Input[Optional[str]] = _args.field("kind", default=None, text=True)
     """The kind, such as `Deployment`."""
 
-    name: Optional[pulumi.Input[str]] = _args.field("name", default=None, text=True)
+    name: pulumi.Input[Optional[str]] = _args.field("name", default=None, text=True)
     """The object's name."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The object's namespace."""
 
     paths: pulumi.Input[Sequence[pulumi.Input[str]]] = _args.field("paths")
@@ -1067,16 +1067,16 @@ class DriftExemptionArgs:
 class DriftExemptionArgsDict(TypedDict):
     """Fields that someone else may change."""
 
-    group: NotRequired[Optional[pulumi.Input[str]]]
+    group: NotRequired[pulumi.Input[Optional[str]]]
     """The API group, such as `apps`; the empty string is the core group."""
 
-    kind: NotRequired[Optional[pulumi.Input[str]]]
+    kind: NotRequired[pulumi.Input[Optional[str]]]
     """The kind, such as `Deployment`."""
 
-    name: NotRequired[Optional[pulumi.Input[str]]]
+    name: NotRequired[pulumi.Input[Optional[str]]]
     """The object's name."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The object's namespace."""
 
     paths: pulumi.Input[Sequence[pulumi.Input[str]]]
@@ -1087,32 +1087,32 @@ class DriftExemptionArgsDict(TypedDict):
 class ExecCredentialsArgs:
     """A Kubernetes credential plugin."""
 
-    api_version: Optional[pulumi.Input[str]] = _args.field("apiVersion", default=None, text=True)
+    api_version: pulumi.Input[Optional[str]] = _args.field("apiVersion", default=None, text=True)
     """The version of the protocol. The default is `client.authentication.k8s.io/v1beta1`."""
 
-    args_: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("args", default=None)
+    args_: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("args", default=None)
     """Its arguments."""
 
     command: pulumi.Input[str] = _args.field("command", text=True)
     """The program's path, or its name on `PATH`."""
 
-    env: Optional[pulumi.Input[Mapping[str, pulumi.Input[str]]]] = _args.field("env", default=None)
+    env: pulumi.Input[Optional[Mapping[str, pulumi.Input[str]]]] = _args.field("env", default=None)
     """Environment variables to add."""
 
 
 class ExecCredentialsArgsDict(TypedDict):
     """A Kubernetes credential plugin."""
 
-    api_version: NotRequired[Optional[pulumi.Input[str]]]
+    api_version: NotRequired[pulumi.Input[Optional[str]]]
     """The version of the protocol. The default is `client.authentication.k8s.io/v1beta1`."""
 
-    args_: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    args_: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """Its arguments."""
 
     command: pulumi.Input[str]
     """The program's path, or its name on `PATH`."""
 
-    env: NotRequired[Optional[pulumi.Input[Mapping[str, pulumi.Input[str]]]]]
+    env: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[str]]]]]
     """Environment variables to add."""
 
 
@@ -1120,7 +1120,7 @@ class ExecCredentialsArgsDict(TypedDict):
 class ImpersonationArgs:
     """The user to act as."""
 
-    groups: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("groups", default=None)
+    groups: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("groups", default=None)
     """The user's groups."""
 
     user: pulumi.Input[str] = _args.field("user", text=True)
@@ -1130,7 +1130,7 @@ class ImpersonationArgs:
 class ImpersonationArgsDict(TypedDict):
     """The user to act as."""
 
-    groups: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    groups: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """The user's groups."""
 
     user: pulumi.Input[str]
@@ -1141,10 +1141,10 @@ class ImpersonationArgsDict(TypedDict):
 class PatchArgs:
     """A change to the objects that `target` selects. Give `merge` or `json`."""
 
-    json: Optional[pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]] = _args.field("json", default=None)
+    json: pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]] = _args.field("json", default=None)
     """The operations of a JSON patch (RFC 6902), such as `{op: "add", path: "/spec/replicas", value: 2}`."""
 
-    merge: Optional[pulumi.Input[Mapping[str, Any]]] = _args.field("merge", default=None)
+    merge: pulumi.Input[Optional[Mapping[str, Any]]] = _args.field("merge", default=None)
     """A JSON merge patch (RFC 7386): maps merge, `null` removes a key, and lists are replaced."""
 
     target: pulumi.Input[Union[TargetArgs, TargetArgsDict]] = _args.field("target", shape={"object": "Target"})
@@ -1154,10 +1154,10 @@ class PatchArgs:
 class PatchArgsDict(TypedDict):
     """A change to the objects that `target` selects. Give `merge` or `json`."""
 
-    json: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]]]
+    json: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Mapping[str, Any]]]]]]
     """The operations of a JSON patch (RFC 6902), such as `{op: "add", path: "/spec/replicas", value: 2}`."""
 
-    merge: NotRequired[Optional[pulumi.Input[Mapping[str, Any]]]]
+    merge: NotRequired[pulumi.Input[Optional[Mapping[str, Any]]]]
     """A JSON merge patch (RFC 7386): maps merge, `null` removes a key, and lists are replaced."""
 
     target: pulumi.Input[Union[TargetArgs, TargetArgsDict]]
@@ -1168,7 +1168,7 @@ class PatchArgsDict(TypedDict):
 class PostRendererArgs:
     """A program that reads a manifest on its standard input and writes one on its standard output."""
 
-    args_: Optional[pulumi.Input[Sequence[pulumi.Input[str]]]] = _args.field("args", default=None)
+    args_: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("args", default=None)
     """Its arguments."""
 
     command: pulumi.Input[str] = _args.field("command", text=True)
@@ -1178,7 +1178,7 @@ class PostRendererArgs:
 class PostRendererArgsDict(TypedDict):
     """A program that reads a manifest on its standard input and writes one on its standard output."""
 
-    args_: NotRequired[Optional[pulumi.Input[Sequence[pulumi.Input[str]]]]]
+    args_: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
     """Its arguments."""
 
     command: pulumi.Input[str]
@@ -1192,16 +1192,16 @@ class RegistryLoginArgs:
     host: pulumi.Input[str] = _args.field("host", text=True)
     """The registry's host, with its port if that is not the default."""
 
-    identity_token: Optional[pulumi.Input[str]] = _args.field("identityToken", default=None, secret=True, text=True)
+    identity_token: pulumi.Input[Optional[str]] = _args.field("identityToken", default=None, secret=True, text=True)
     """An identity token, which the registry exchanges for a bearer token."""
 
-    password: Optional[pulumi.Input[str]] = _args.field("password", default=None, secret=True, text=True)
+    password: pulumi.Input[Optional[str]] = _args.field("password", default=None, secret=True, text=True)
     """The password."""
 
-    token: Optional[pulumi.Input[str]] = _args.field("token", default=None, secret=True, text=True)
+    token: pulumi.Input[Optional[str]] = _args.field("token", default=None, secret=True, text=True)
     """A bearer token."""
 
-    username: Optional[pulumi.Input[str]] = _args.field("username", default=None, text=True)
+    username: pulumi.Input[Optional[str]] = _args.field("username", default=None, text=True)
     """The user name."""
 
 
@@ -1211,16 +1211,16 @@ class RegistryLoginArgsDict(TypedDict):
     host: pulumi.Input[str]
     """The registry's host, with its port if that is not the default."""
 
-    identity_token: NotRequired[Optional[pulumi.Input[str]]]
+    identity_token: NotRequired[pulumi.Input[Optional[str]]]
     """An identity token, which the registry exchanges for a bearer token."""
 
-    password: NotRequired[Optional[pulumi.Input[str]]]
+    password: NotRequired[pulumi.Input[Optional[str]]]
     """The password."""
 
-    token: NotRequired[Optional[pulumi.Input[str]]]
+    token: NotRequired[pulumi.Input[Optional[str]]]
     """A bearer token."""
 
-    username: NotRequired[Optional[pulumi.Input[str]]]
+    username: NotRequired[pulumi.Input[Optional[str]]]
     """The user name."""
 
 
@@ -1228,68 +1228,68 @@ class RegistryLoginArgsDict(TypedDict):
 class RepositoryOptsArgs:
     """A chart repository, and how to log in to it or to a registry."""
 
-    ca_file: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("caFile", default=None)
+    ca_file: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = _args.field("caFile", default=None)
     """Certificate authorities to trust besides the system's, in PEM."""
 
-    cert_file: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("certFile", default=None)
+    cert_file: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = _args.field("certFile", default=None)
     """A client certificate, in PEM."""
 
-    identity_token: Optional[pulumi.Input[str]] = _args.field("identityToken", default=None, secret=True, text=True)
+    identity_token: pulumi.Input[Optional[str]] = _args.field("identityToken", default=None, secret=True, text=True)
     """An identity token, which a registry exchanges for a bearer token."""
 
-    insecure_skip_tls_verify: Optional[pulumi.Input[bool]] = _args.field("insecureSkipTlsVerify", default=None)
+    insecure_skip_tls_verify: pulumi.Input[Optional[bool]] = _args.field("insecureSkipTlsVerify", default=None)
     """Do not check the server's certificate."""
 
-    key_file: Optional[pulumi.Input[Union[str, pulumi.Asset]]] = _args.field("keyFile", default=None, secret=True)
+    key_file: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = _args.field("keyFile", default=None, secret=True)
     """The key of the client certificate, in PEM."""
 
-    pass_credentials: Optional[pulumi.Input[bool]] = _args.field("passCredentials", default=None)
+    pass_credentials: pulumi.Input[Optional[bool]] = _args.field("passCredentials", default=None)
     """Send the credentials also to the other hosts that the repository's index or the chart's dependencies name."""
 
-    password: Optional[pulumi.Input[str]] = _args.field("password", default=None, secret=True, text=True)
+    password: pulumi.Input[Optional[str]] = _args.field("password", default=None, secret=True, text=True)
     """The password for basic authentication."""
 
-    repo: Optional[pulumi.Input[str]] = _args.field("repo", default=None, text=True)
+    repo: pulumi.Input[Optional[str]] = _args.field("repo", default=None, text=True)
     """The repository's URL, or its alias in Helm's `repositories.yaml`."""
 
-    token: Optional[pulumi.Input[str]] = _args.field("token", default=None, secret=True, text=True)
+    token: pulumi.Input[Optional[str]] = _args.field("token", default=None, secret=True, text=True)
     """A bearer token."""
 
-    username: Optional[pulumi.Input[str]] = _args.field("username", default=None, text=True)
+    username: pulumi.Input[Optional[str]] = _args.field("username", default=None, text=True)
     """The user name for basic authentication."""
 
 
 class RepositoryOptsArgsDict(TypedDict):
     """A chart repository, and how to log in to it or to a registry."""
 
-    ca_file: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
+    ca_file: NotRequired[pulumi.Input[Optional[Union[str, pulumi.Asset]]]]
     """Certificate authorities to trust besides the system's, in PEM."""
 
-    cert_file: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
+    cert_file: NotRequired[pulumi.Input[Optional[Union[str, pulumi.Asset]]]]
     """A client certificate, in PEM."""
 
-    identity_token: NotRequired[Optional[pulumi.Input[str]]]
+    identity_token: NotRequired[pulumi.Input[Optional[str]]]
     """An identity token, which a registry exchanges for a bearer token."""
 
-    insecure_skip_tls_verify: NotRequired[Optional[pulumi.Input[bool]]]
+    insecure_skip_tls_verify: NotRequired[pulumi.Input[Optional[bool]]]
     """Do not check the server's certificate."""
 
-    key_file: NotRequired[Optional[pulumi.Input[Union[str, pulumi.Asset]]]]
+    key_file: NotRequired[pulumi.Input[Optional[Union[str, pulumi.Asset]]]]
     """The key of the client certificate, in PEM."""
 
-    pass_credentials: NotRequired[Optional[pulumi.Input[bool]]]
+    pass_credentials: NotRequired[pulumi.Input[Optional[bool]]]
     """Send the credentials also to the other hosts that the repository's index or the chart's dependencies name."""
 
-    password: NotRequired[Optional[pulumi.Input[str]]]
+    password: NotRequired[pulumi.Input[Optional[str]]]
     """The password for basic authentication."""
 
-    repo: NotRequired[Optional[pulumi.Input[str]]]
+    repo: NotRequired[pulumi.Input[Optional[str]]]
     """The repository's URL, or its alias in Helm's `repositories.yaml`."""
 
-    token: NotRequired[Optional[pulumi.Input[str]]]
+    token: NotRequired[pulumi.Input[Optional[str]]]
     """A bearer token."""
 
-    username: NotRequired[Optional[pulumi.Input[str]]]
+    username: NotRequired[pulumi.Input[Optional[str]]]
     """The user name for basic authentication."""
 
 
@@ -1297,32 +1297,32 @@ class RepositoryOptsArgsDict(TypedDict):
 class TargetArgs:
     """Selects objects. Every field that is given must match; an empty target selects all."""
 
-    group: Optional[pulumi.Input[str]] = _args.field("group", default=None, text=True)
+    group: pulumi.Input[Optional[str]] = _args.field("group", default=None, text=True)
     """The API group, such as `apps`; the empty string is the core group."""
 
-    kind: Optional[pulumi.Input[str]] = _args.field("kind", default=None, text=True)
+    kind: pulumi.Input[Optional[str]] = _args.field("kind", default=None, text=True)
     """The kind, such as `Deployment`."""
 
-    name: Optional[pulumi.Input[str]] = _args.field("name", default=None, text=True)
+    name: pulumi.Input[Optional[str]] = _args.field("name", default=None, text=True)
     """The object's name."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The object's namespace."""
 
 
 class TargetArgsDict(TypedDict):
     """Selects objects. Every field that is given must match; an empty target selects all."""
 
-    group: NotRequired[Optional[pulumi.Input[str]]]
+    group: NotRequired[pulumi.Input[Optional[str]]]
     """The API group, such as `apps`; the empty string is the core group."""
 
-    kind: NotRequired[Optional[pulumi.Input[str]]]
+    kind: NotRequired[pulumi.Input[Optional[str]]]
     """The kind, such as `Deployment`."""
 
-    name: NotRequired[Optional[pulumi.Input[str]]]
+    name: NotRequired[pulumi.Input[Optional[str]]]
     """The object's name."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The object's namespace."""
 
 
@@ -1330,48 +1330,48 @@ class TargetArgsDict(TypedDict):
 class WaitRuleArgs:
     """What ready means for the objects that a rule selects. Give one of `condition`, `jsonPath` and `skip`."""
 
-    condition: Optional[pulumi.Input[str]] = _args.field("condition", default=None, text=True)
+    condition: pulumi.Input[Optional[str]] = _args.field("condition", default=None, text=True)
     """A status condition that must hold: `Ready`, or `Degraded=False`."""
 
-    group: Optional[pulumi.Input[str]] = _args.field("group", default=None, text=True)
+    group: pulumi.Input[Optional[str]] = _args.field("group", default=None, text=True)
     """The API group, such as `apps`; the empty string is the core group."""
 
-    json_path: Optional[pulumi.Input[str]] = _args.field("jsonPath", default=None, text=True)
+    json_path: pulumi.Input[Optional[str]] = _args.field("jsonPath", default=None, text=True)
     """A JSONPath that must exist, `{.status.address}`, or have a value, `{.status.phase}=Running`."""
 
-    kind: Optional[pulumi.Input[str]] = _args.field("kind", default=None, text=True)
+    kind: pulumi.Input[Optional[str]] = _args.field("kind", default=None, text=True)
     """The kind, such as `Deployment`."""
 
-    name: Optional[pulumi.Input[str]] = _args.field("name", default=None, text=True)
+    name: pulumi.Input[Optional[str]] = _args.field("name", default=None, text=True)
     """The object's name."""
 
-    namespace: Optional[pulumi.Input[str]] = _args.field("namespace", default=None, text=True)
+    namespace: pulumi.Input[Optional[str]] = _args.field("namespace", default=None, text=True)
     """The object's namespace."""
 
-    skip: Optional[pulumi.Input[bool]] = _args.field("skip", default=None)
+    skip: pulumi.Input[Optional[bool]] = _args.field("skip", default=None)
     """Do not wait for these objects."""
 
 
 class WaitRuleArgsDict(TypedDict):
     """What ready means for the objects that a rule selects. Give one of `condition`, `jsonPath` and `skip`."""
 
-    condition: NotRequired[Optional[pulumi.Input[str]]]
+    condition: NotRequired[pulumi.Input[Optional[str]]]
     """A status condition that must hold: `Ready`, or `Degraded=False`."""
 
-    group: NotRequired[Optional[pulumi.Input[str]]]
+    group: NotRequired[pulumi.Input[Optional[str]]]
     """The API group, such as `apps`; the empty string is the core group."""
 
-    json_path: NotRequired[Optional[pulumi.Input[str]]]
+    json_path: NotRequired[pulumi.Input[Optional[str]]]
     """A JSONPath that must exist, `{.status.address}`, or have a value, `{.status.phase}=Running`."""
 
-    kind: NotRequired[Optional[pulumi.Input[str]]]
+    kind: NotRequired[pulumi.Input[Optional[str]]]
     """The kind, such as `Deployment`."""
 
-    name: NotRequired[Optional[pulumi.Input[str]]]
+    name: NotRequired[pulumi.Input[Optional[str]]]
     """The object's name."""
 
-    namespace: NotRequired[Optional[pulumi.Input[str]]]
+    namespace: NotRequired[pulumi.Input[Optional[str]]]
     """The object's namespace."""
 
-    skip: NotRequired[Optional[pulumi.Input[bool]]]
+    skip: NotRequired[pulumi.Input[Optional[bool]]]
     """Do not wait for these objects."""

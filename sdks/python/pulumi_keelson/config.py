@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Optional, Union
+from typing import TYPE_CHECKING, Any, Literal, Optional
 
 from pulumi import Output
 
@@ -35,7 +35,7 @@ impersonate: Optional[Mapping[str, Any]]
 in_cluster: Optional[bool]
 """Use the service account of the pod that Pulumi runs in, and no kubeconfig."""
 
-kubeconfig: Optional[Output[Union[str, Sequence[str]]]]
+kubeconfig: Optional[Output[str]]
 """A kubeconfig: its path, a list of paths, or its contents in YAML or JSON. With neither this nor `connection`, the provider uses `KUBECONFIG`, then `~/.kube/config`, then the pod's service account."""
 
 max_requests_in_flight: Optional[int]
@@ -74,7 +74,7 @@ _SETTINGS: dict[str, _args.Field] = {
     "download_timeout": _args.field("downloadTimeout", default=None),
     "impersonate": _args.field("impersonate", default=None, shape={"object": "Impersonation"}),
     "in_cluster": _args.field("inCluster", default=None),
-    "kubeconfig": _args.field("kubeconfig", default=None, secret=True),
+    "kubeconfig": _args.field("kubeconfig", default=None, secret=True, text=True),
     "max_requests_in_flight": _args.field("maxRequestsInFlight", default=None),
     "namespace": _args.field("namespace", default=None, text=True),
     "on_cluster_change": _args.field("onClusterChange", default=None, text=True),
