@@ -70,6 +70,17 @@ fn each_draft_accepts_what_helms_validator_does() {
 }
 
 #[test]
+fn a_reference_may_have_characters_that_a_uri_escapes() {
+    for name in ["a^b", "a b", "a[0]", "é", "Map<string,any>", "a|b{c}"] {
+        let reference = json!({"$ref": format!("#/definitions/{name}")});
+        let chart = chart(json!({"properties": {"a": reference}, "definitions": {name: {"type": "integer"}}}));
+        chart.renders(&["--set", "a=1"]);
+        chart.is_refused(&["--set", "a=x"], &["integer"]);
+    }
+    chart(json!({"$id": "my chart values", "properties": {"a": {"type": "integer"}}})).renders(&["--set", "a=1"]);
+}
+
+#[test]
 fn formats_and_contents_are_checked_as_in_helm() {
     let urls = ["", "/a", "a b", r"a\b", "https://a.test/{{ .Release.Name }}?é=${b}", "https://{{ a }}", "a://b/%z"];
     let formats: [(&str, &[&str]); 11] = [

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jsonschema::{Draft, Keyword, PatternOptions, Retrieve, Uri, ValidationError, Validator};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value as Json;
 
@@ -19,6 +20,10 @@ const BASE: &str = "file:///";
 const GO_PATTERN: &str = "x-go-pattern";
 /// The validator would check these, and JSON as a media type. To Helm they only describe a string.
 const ENCODINGS: [&str; 5] = ["base16", "base32", "base32hex", "base64", "base64url"];
+#[rustfmt::skip]
+const NOT_IN_A_URI: &AsciiSet = &CONTROLS
+    .add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'[').add(b'\\').add(b']').add(b'^').add(b'`')
+    .add(b'{').add(b'|').add(b'}');
 
 /// The documents that a schema refers to. The validator cannot borrow the host, so it notes what it lacks.
 #[derive(Clone, Default)]
@@ -68,7 +73,10 @@ pub(super) fn compile(schema: &[u8], chart: &Chart, host: &dyn Host) -> Result<V
 }
 
 fn fetch(url: &str, chart: &Chart, host: &dyn Host) -> Result<Json, String> {
-    let packed = url.strip_prefix(BASE).and_then(|name| chart.files.iter().find(|file| file.name == name));
+    let packed = url.strip_prefix(BASE).and_then(|name| {
+        let name = percent_decode_str(name).decode_utf8_lossy();
+        chart.files.iter().find(|file| file.name == name)
+    });
     let parsed = match packed {
         Some(file) => parse(&file.data),
         None => parse(&host.fetch_schema(url)?),
@@ -93,36 +101,47 @@ fn parse(contents: &[u8]) -> Result<(Json, Draft), String> {
     if let Some(stated) = schema.get_mut("$schema") {
         *stated = url.into();
     }
-    adapt_patterns(&mut schema);
+    adapt(&mut schema);
     Ok((schema, draft))
 }
 
-/// A schema's regular expressions are Go's.
-fn adapt_patterns(schema: &mut Json) {
+/// A schema's regular expressions are Go's, and so is its idea of a URI.
+fn adapt(schema: &mut Json) {
     let keywords = match schema {
         Json::Object(keywords) => keywords,
-        Json::Array(schemas) => return schemas.iter_mut().for_each(adapt_patterns),
+        Json::Array(schemas) => return schemas.iter_mut().for_each(adapt),
         _ => return,
     };
     for (keyword, value) in keywords.iter_mut() {
         match (keyword.as_str(), value) {
             ("const" | "enum" | "default" | "examples", _) => {}
-            ("properties" | "definitions" | "$defs", Json::Object(named)) => {
-                named.values_mut().for_each(adapt_patterns)
-            }
+            ("properties" | "definitions" | "$defs", Json::Object(named)) => named.values_mut().for_each(adapt),
             ("patternProperties", Json::Object(named)) => {
-                named.values_mut().for_each(adapt_patterns);
+                named.values_mut().for_each(adapt);
                 *named = std::mem::take(named)
                     .into_iter()
                     .map(|(source, schema)| (as_ecmascript(&source), schema))
                     .collect();
             }
-            (_, other) => adapt_patterns(other),
+            ("$id" | "id" | "$ref", Json::String(uri)) => *uri = as_strict_uri(uri),
+            (_, other) => adapt(other),
         }
     }
     if let Some(source @ Json::String(_)) = keywords.get("pattern").cloned() {
         keywords.remove("pattern");
         keywords.insert(GO_PATTERN.to_owned(), source);
+    }
+}
+
+/// Go reads characters that a URI should have escaped, as in `#/definitions/Map<string,any>`.
+fn as_strict_uri(uri: &str) -> String {
+    let escaped = |text| utf8_percent_encode(text, NOT_IN_A_URI).to_string();
+    // Only the host may have brackets.
+    let host_end = uri.find("://[").and_then(|start| Some(start + uri[start..].find(']')? + 1)).unwrap_or(0);
+    let (host, rest) = uri.split_at(host_end);
+    match rest.split_once('#') {
+        Some((path, fragment)) => format!("{host}{}#{}", escaped(path), escaped(fragment)),
+        None => format!("{host}{}", escaped(rest)),
     }
 }
 
