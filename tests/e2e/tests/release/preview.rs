@@ -132,3 +132,13 @@ async fn a_chart_that_needs_the_crds_of_another_previews_and_installs_on_an_empt
     stack.up().await.succeeds();
     assert!(t.within(&namespace).exists("Widget", "mine").await);
 }
+
+#[tokio::test]
+async fn a_preview_leaves_out_the_api_servers_count_of_a_daemon_sets_templates() {
+    let t = Test::new().await;
+    let agent = deployment("agent", "{{ .Values.image }}").replace("Deployment", "DaemonSet");
+    let chart = t.chart("app").template("agent.yaml", annotated("note", "any", agent));
+    let stack = installed(&t, json!({"chart": chart, "values": {"image": "app:1"}})).await;
+    let preview = stack.set("app", "values", json!({"image": "app:2"})).preview().await;
+    assert!(!preview.says([r#"=> "app:2""#]).text().contains("generation"), "{preview}");
+}

@@ -16,6 +16,9 @@ fn is_bookkeeping(parent: &[Step], key: &str) -> bool {
         [Step::Key(parent)] if parent == "metadata" => {
             !matches!(key, "labels" | "annotations" | "finalizers" | "ownerReferences")
         }
+        [Step::Key(metadata), Step::Key(annotations)] if metadata == "metadata" && annotations == "annotations" => {
+            key == "deprecated.daemonset.template.generation"
+        }
         _ => false,
     }
 }
