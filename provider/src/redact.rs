@@ -17,6 +17,8 @@ const SHORTEST_INSIDE_WORDS: usize = 6;
 /// Hiding a shorter word would give it away by its context.
 const SHORTEST: usize = 3;
 
+const LONGEST_STORED: usize = 256;
+
 /// The secrets of one call. Clones share them.
 #[derive(Clone, Default)]
 pub struct Redactor(Arc<RwLock<BTreeSet<String>>>);
@@ -48,6 +50,12 @@ impl Redactor {
     pub fn absorb(&self, other: &Self) {
         let mut theirs = other.0.read().unwrap_or_else(PoisonError::into_inner).clone();
         self.0.write().unwrap_or_else(PoisonError::into_inner).append(&mut theirs);
+    }
+
+    /// The secrets to store for a later call. A long one is still found line by line.
+    pub fn short_secrets(&self) -> Vec<String> {
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        known.iter().filter(|secret| secret.len() <= LONGEST_STORED).cloned().collect()
     }
 
     pub fn redact(&self, message: &str) -> String {

@@ -277,7 +277,13 @@ impl Cluster {
     }
 
     /// Creates the namespace unless it exists. A user who may not create namespaces passes if it does.
-    pub async fn ensure_namespace(&self, op: &Operation, name: &str, manager: &str) -> Result<()> {
+    pub async fn ensure_namespace(
+        &self,
+        op: &Operation,
+        name: &str,
+        manager: &str,
+        annotation: Option<(&str, &str)>,
+    ) -> Result<()> {
         let reference = ObjectRef::new("v1", "Namespace", None, name);
         let may_read = match self.get_metadata(op, &reference).await {
             Ok(Some(live)) if live.is_terminating() => self.await_gone(op, live).await.map(|()| true)?,
@@ -288,7 +294,9 @@ impl Cluster {
         };
         let namespace =
             json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": {"name": name}}});
-        match self.create(op, &Object::new(namespace), manager).await {
+        let mut namespace = Object::new(namespace);
+        annotation.into_iter().for_each(|(key, value)| namespace.set_annotation(key, value));
+        match self.create(op, &namespace, manager).await {
             // If it is missing after all, the first write into it says so.
             Err(error) if error.is_already_exists() || (error.is_forbidden() && !may_read) => Ok(()),
             outcome => outcome.map(drop),

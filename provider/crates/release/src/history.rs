@@ -26,6 +26,8 @@ pub struct Revision {
     pub heartbeat: Option<Heartbeat>,
     /// Whether pulumi-kubernetes wrote the record.
     pub by_pulumi_kubernetes: bool,
+    /// Whether another resource has taken some of its objects.
+    pub has_ceded: bool,
 }
 
 /// The revisions of one release, oldest first.
@@ -100,6 +102,16 @@ impl History {
             .last()
             .is_some_and(|last| last.status == Status::Uninstalling || last == first && last.status.is_pending());
         (!(is_unsettled && newer.is_of_same_stack(holder))).then_some(newer)
+    }
+
+    /// Whether the release is gone, or of the same stack as `former`.
+    pub(crate) fn gives_back_to(&self, former: &Stamp) -> bool {
+        self.current().is_none() || self.stamp().is_some_and(|stamp| stamp.is_of_same_stack(former))
+    }
+
+    /// Whether another resource has taken objects of the last revision.
+    pub fn has_ceded(&self) -> bool {
+        self.last().is_some_and(|last| last.has_ceded)
     }
 
     /// Whether pulumi-kubernetes wrote a revision, and no resource of ours has claimed the release since.

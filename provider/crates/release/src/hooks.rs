@@ -9,7 +9,7 @@ use keelson_cluster::{
 };
 
 use crate::ownership::release_of;
-use crate::{Hook, MANAGER, ReleaseId};
+use crate::{Hook, MANAGER, Stamp};
 
 const BEFORE_CREATION: &str = "before-hook-creation";
 const SUCCEEDED: &str = "hook-succeeded";
@@ -34,8 +34,8 @@ pub struct HookRunner<'a> {
     pub op: &'a Operation,
     /// For the hooks that name none.
     pub namespace: &'a str,
-    /// The release that the hooks are part of, if there is one. A hook never replaces an object of any other.
-    pub release: Option<&'a ReleaseId>,
+    /// Whether a live object belongs to the resource that the hooks are part of. A hook replaces no other's.
+    pub is_own: &'a (dyn Fn(&Object) -> bool + Sync),
     /// How long a hook's pod may crash, or fail to pull its image, before the hook fails.
     pub grace: Duration,
 }
@@ -117,10 +117,10 @@ impl HookRunner<'_> {
         let mut stale = Vec::new();
         for object in objects.iter().map(Desired::reference) {
             let Some(live) = survey.live(object) else { continue };
-            let owner = release_of(live).filter(|_| live.annotation("helm.sh/hook").is_none());
-            if let Some(owner) = owner.filter(|owner| Some(owner) != self.release) {
-                let problem =
-                    format!("it would replace {object} of the release {owner}: rename it, or set `skipHooks`");
+            let release = release_of(live).map(|release| format!("the release {release}"));
+            let owner = release.or_else(|| Stamp::of(live).map(|stamp| stamp.to_string()));
+            if let Some(owner) = owner.filter(|_| live.annotation("helm.sh/hook").is_none() && !(self.is_own)(live)) {
+                let problem = format!("it would replace {object} of {owner}: rename it, or set `skipHooks`");
                 return Err(Error::Manifest { origin: hook.path.clone(), problem });
             }
             // A Job or Pod that is left would not run again, whatever the policy says.

@@ -11,6 +11,7 @@
 mod decision;
 mod deploy;
 mod error;
+mod handover;
 mod heartbeat;
 mod history;
 mod hooks;
@@ -32,6 +33,7 @@ use keelson_cluster::{Cluster, CrdOptions};
 pub use decision::{Evidence, Goal, LEASE, Step, decide};
 pub use deploy::{Change, Deployed, Failure, Prepared};
 pub use error::{Error, Result};
+pub use handover::is_the_installation;
 pub use heartbeat::Heartbeat;
 pub use history::{History, Revision};
 pub use hooks::{HookError, HookRunner};

@@ -125,28 +125,26 @@ impl Release {
         for conflict in &mut conflicts {
             let Some(other) = &conflict.release else { continue };
             if !histories.contains_key(other) {
-                histories.insert(other.clone(), self.history_of(op, other).await?);
+                let release = Self::new(self.cluster.clone(), other.clone());
+                histories.insert(other.clone(), release.visible_history(op).await?);
             }
-            let stamp = histories[other].stamp().filter(|stamp| stamp.is_of_same_stack(&claimant.stamp));
-            conflict.sibling = stamp.map(|stamp| stamp.urn.clone());
+            let stamp = histories[other].as_ref().and_then(History::stamp);
+            conflict.sibling =
+                stamp.filter(|stamp| stamp.is_of_same_stack(&claimant.stamp)).map(|stamp| stamp.urn.clone());
         }
+        let unseen = History::default();
+        let is_given_back = |conflict: &Conflict| match &conflict.release {
+            Some(other) => histories[other].as_ref().is_some_and(|history| history.gives_back_to(&claimant.stamp)),
+            None => conflict.stamp.as_ref().is_some_and(|stamp| stamp.is_of_same_stack(&claimant.stamp)),
+        };
         let is_allowed = |conflict: &Conflict| {
-            conflict.release.as_ref().is_some_and(|other| claimant.replaces(other, &histories[other]))
+            let replaces = |other| claimant.replaces(other, histories[other].as_ref().unwrap_or(&unseen));
+            conflict.release.as_ref().is_some_and(replaces)
+                || conflict.was_ours && is_given_back(conflict)
                 || claimant.adopt && (claimant.adopt_from_pulumi_kubernetes || !conflict.by_pulumi_kubernetes)
         };
         let refused: Vec<_> = conflicts.iter().filter(|conflict| !is_allowed(conflict)).cloned().collect();
         if refused.is_empty() { Ok(conflicts) } else { Err(Error::Conflicts(refused)) }
-    }
-
-    /// What can be seen of another release.
-    async fn history_of(&self, op: &Operation, other: &ReleaseId) -> Result<History> {
-        match Self::new(self.cluster.clone(), other.clone()).history(op).await {
-            // A namespace that we may not read, or a name that no release can have.
-            Err(Error::Cluster(error)) if error.status().is_some_and(|status| matches!(status.code, 400 | 403)) => {
-                Ok(History::default())
-            }
-            outcome => outcome,
-        }
     }
 
     /// Deletes those of `objects` that are the release's and are not marked to be kept.
@@ -194,7 +192,7 @@ impl Transition {
         let unmarked_is_ours = || self.is_deployed(object) && Stamp::of(live).is_none();
         let was_in_crds = || CrdOptions::owner_of(live) == Some(release.as_crd_owner());
         let is_ours = release_of(live).map_or_else(|| unmarked_is_ours() || was_in_crds(), |owner| owner == *release);
-        (!is_ours).then(|| Conflict::new(object, live))
+        (!is_ours).then(|| Conflict::new(object, live, self.is_deployed(object)))
     }
 
     /// Given a live object, the reason not to delete it.
@@ -203,8 +201,10 @@ impl Transition {
         move |live| {
             let id = live.reference().id();
             match release_of(live) {
-                Some(owner) if owner != release => Some(format!("it belongs to the release {owner} now")),
-                None if let Some(stamp) = Stamp::of(live) => Some(format!("it belongs to {stamp} now")),
+                _ if let Some(owner) = successor(&release, live) => Some(format!("it belongs to {owner} now")),
+                _ if let Some(owner) = CrdOptions::shipper_of(live) => {
+                    Some(format!("it is in the `crds/` of {owner} now"))
+                }
                 None if !deployed.contains(&id) => Some("the release did not make it".to_owned()),
                 _ if kept.contains(&id) || is_keep(live.annotation(RESOURCE_POLICY)) => {
                     Some(format!("it is annotated `{RESOURCE_POLICY}: keep`"))
@@ -212,6 +212,14 @@ impl Transition {
                 _ => None,
             }
         }
+    }
+}
+
+/// Whoever has taken a live object from the release.
+pub(crate) fn successor(release: &ReleaseId, live: &Object) -> Option<String> {
+    match release_of(live) {
+        Some(owner) => (owner != *release).then(|| format!("the release {owner}")),
+        None => Stamp::of(live).map(|stamp| stamp.to_string()),
     }
 }
 

@@ -195,17 +195,20 @@ pub struct Conflict {
     /// Its owner, in words.
     pub owner: String,
     pub(crate) release: Option<ReleaseId>,
+    pub(crate) stamp: Option<Stamp>,
+    /// The deployed revision has the object, so its owner took it from this release.
+    pub(crate) was_ours: bool,
     /// The URN of that release's resource, if it is in the claimant's stack.
     pub(crate) sibling: Option<String>,
     pub(crate) by_pulumi_kubernetes: bool,
 }
 
 impl Conflict {
-    pub(crate) fn new(object: &ObjectRef, live: &Object) -> Self {
-        let release = release_of(live);
+    pub(crate) fn new(object: &ObjectRef, live: &Object, was_ours: bool) -> Self {
+        let (release, stamp) = (release_of(live), Stamp::of(live));
         let mut managers: Vec<_> = live.managers().collect();
         managers.dedup();
-        let owner = match (&release, Stamp::of(live)) {
+        let owner = match (&release, &stamp) {
             (Some(release), _) => format!("the release {release}"),
             (None, Some(stamp)) => stamp.to_string(),
             (None, None) if managers.is_empty() => "no release".to_owned(),
@@ -215,6 +218,8 @@ impl Conflict {
             object: object.clone(),
             owner,
             release,
+            stamp,
+            was_ours,
             sibling: None,
             by_pulumi_kubernetes: written_by_pulumi_kubernetes(live),
         }

@@ -12,7 +12,7 @@ use crate::ownership::written_by_pulumi_kubernetes;
 use crate::{
     Error, Heartbeat, History, MANAGER, Record, RecordError, Release, ReleaseId, Result, Revision, Stamp, Status,
 };
-use crate::{blocking, heartbeat};
+use crate::{blocking, handover, heartbeat};
 
 /// Whether Helm or we ourselves use this label on records.
 pub fn is_reserved_label(key: &str) -> bool {
@@ -136,7 +136,7 @@ impl Release {
         Ok(self.cluster.get_metadata(op, &self.secret(revision)).await?.as_ref().and_then(revision_of))
     }
 
-    fn secret(&self, revision: u32) -> ObjectRef {
+    pub(crate) fn secret(&self, revision: u32) -> ObjectRef {
         let ReleaseId { namespace, name } = &self.id;
         ObjectRef::new("v1", "Secret", Some(namespace), &format!("sh.helm.release.v1.{name}.v{revision}"))
     }
@@ -188,5 +188,6 @@ fn revision_of(secret: &Object) -> Option<Revision> {
         fingerprint: secret.label(Stamp::LABEL).map(str::to_owned),
         heartbeat: secret.annotation(heartbeat::ANNOTATION).and_then(|text| serde_json::from_str(text).ok()),
         by_pulumi_kubernetes: written_by_pulumi_kubernetes(secret),
+        has_ceded: secret.annotation(handover::CEDED).is_some(),
     })
 }

@@ -3,13 +3,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use futures::future::try_join_all;
 use jiff::Timestamp;
 use keelson_chart::HookEvent;
-use keelson_cluster::{ObjectId, Operation, Unserved};
+use keelson_cluster::{Object, ObjectId, ObjectRef, Operation, Unserved};
 
 use crate::lock::Lock;
+use crate::objects::successor;
 use crate::turn::Observer;
-use crate::{Goal, History, Options, Release, Result, Stamp, Status, Step};
+use crate::{Goal, History, Options, Release, Result, Stamp, Status, Step, is_the_installation};
+
+const DELETE_EVENTS: [HookEvent; 2] = [HookEvent::PreDelete, HookEvent::PostDelete];
 
 /// How an uninstall ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,8 +60,10 @@ impl Release {
         let records = self.read_in_effect(op, history).await?;
         let (Some(last), Some(before)) = (history.last(), records.last()) else { return Ok(()) };
         let mut transition = self.transition(op, &Arc::default(), &records, Unserved::Tolerate).await?;
+        let has_hooks = before.hooks.iter().any(|hook| DELETE_EVENTS.iter().any(|&event| hook.runs_at(event)));
+        let runs_hooks = has_hooks && !options.skip_hooks && !self.lives_on(op, &transition.dropped, spared).await?;
         transition.dropped.retain(|object| !spared.contains(&object.id()));
-        let event = |event| (!options.skip_hooks).then_some(event);
+        let event = |event| runs_hooks.then_some(event);
 
         let mut record = before.clone();
         record.info.deleted = Timestamp::now().to_string();
@@ -88,6 +94,19 @@ impl Release {
         })
         .await?;
         self.purge(op, history).await
+    }
+
+    /// Whether the installation stays, in other hands. Its delete hooks would then tear down what is still in use.
+    async fn lives_on(&self, op: &Operation, objects: &[ObjectRef], spared: &HashSet<ObjectId>) -> Result<bool> {
+        let live = try_join_all(objects.iter().map(|object| self.cluster.get_metadata(op, object))).await?;
+        let is_taken = |live: &Option<Object>| live.iter().any(|live| successor(&self.id, live).is_some());
+        let taken: HashSet<_> =
+            objects.iter().zip(&live).filter(|(_, live)| is_taken(live)).map(|(it, _)| it).collect();
+        let lives_on = is_the_installation(objects.iter(), |it| taken.contains(it) || spared.contains(&it.id()));
+        if lives_on {
+            op.notice(&format!("the delete hooks of {} do not run, since its objects stay", self.id));
+        }
+        Ok(lives_on)
     }
 
     /// Deletes the records, oldest first: the last one is what says that the rest are on their way out.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use keelson_chart::HookEvent;
-use keelson_cluster::{ObjectId, ObjectRef, Operation, Reporter};
+use keelson_cluster::{Object, ObjectId, ObjectRef, Operation, Reporter};
 use keelson_pulumi_plugin::{Map, Path, Registered, Urn, Value};
 use keelson_release::Hook;
 use keelson_schema::token;
@@ -20,6 +20,7 @@ use super::crds::Crds;
 use super::details;
 use super::family::Family;
 use super::names::{ChildName, Listed};
+use super::roll_call::Roll;
 use super::settings::Settings;
 use super::stages::Stages;
 use super::{live, members, ownership, peer};
@@ -77,8 +78,10 @@ impl Assembly<'_> {
         let stages = Stages::of(members, &own_crds, self.op);
         let autoscaled: HashSet<_> = stages.members().filter_map(scale_target).collect();
         if self.is_complete {
-            let objects = stages.members().map(|member| &member.object);
-            self.call.context.roll_calls.expect(self.family.urn.clone(), objects);
+            let lasting = stages.members().map(|member| &member.object).filter(|object| !object.removes_itself());
+            let roll_calls = &self.call.context.roll_calls;
+            roll_calls.expect(self.family.urn.clone(), Roll::Objects, lasting.map(Object::reference).collect());
+            roll_calls.expect(self.family.urn.clone(), Roll::Crds, own_crds.clone());
         }
         let roster = Roster {
             objects: stages.members().map(|member| Listed(member.object.reference())).collect(),
@@ -95,7 +98,7 @@ impl Assembly<'_> {
             component: self.family.urn.name().to_owned(),
         };
         let begin = self.family.single(token::BEGIN, self.inputs(&details, BEGIN_EVENTS), &after).await?;
-        let opened: begin::Outputs =
+        let mut opened: begin::Outputs =
             begin.as_ref().map_or(Ok(Default::default()), |begin| stored::from_map(&begin.outputs))?;
         let mut after = begin.map_or(after, |begin| vec![begin.urn]);
         let mut all = after.clone();
@@ -112,10 +115,10 @@ impl Assembly<'_> {
             }
         }
         self.register_inherited_hooks(&opened.inherited_hooks).await?;
-        if let Some(earlier) = opened.earlier.filter(|_| !self.is_complete) {
+        if let Some(earlier) = opened.earlier.take().filter(|_| !self.is_complete) {
             self.register_the_rest_unchanged(earlier, &details.roster).await?;
         }
-        self.register_end(entries, opened.took_over_at, &all).await
+        self.register_end(entries, &opened, &all).await
     }
 
     async fn register_stage(
@@ -188,9 +191,10 @@ impl Assembly<'_> {
         Ok(())
     }
 
-    async fn register_end(&self, objects: Vec<Entry>, took_over_at: Option<u32>, after: &[Urn]) -> Result<Assembled> {
+    async fn register_end(&self, objects: Vec<Entry>, opened: &begin::Outputs, after: &[Urn]) -> Result<Assembled> {
         let hooks_before_wait = self.installation.hooks_before_wait;
-        let details = end::Details { hooks: self.hooks(END_EVENTS), hooks_before_wait, took_over_at, objects };
+        let (hooks, took_over_at, reinstalls) = (self.hooks(END_EVENTS), opened.took_over_at, opened.reinstalls);
+        let details = end::Details { hooks, hooks_before_wait, took_over_at, reinstalls, objects };
         let end = self.family.single(token::END, self.inputs(&details, END_EVENTS), after).await?;
         let (mut outputs, end) =
             end.map_or_else(Default::default, |Registered { outputs, urn, .. }| (outputs, Some(urn)));
@@ -228,7 +232,14 @@ impl Assembly<'_> {
 
     /// The inputs of *begin* or *end*.
     fn inputs(&self, details: &impl serde::Serialize, events: [HookEvent; 3]) -> Map {
-        let mut details = Value::from(stored::to_map(details));
+        let mut details = stored::to_map(details);
+        // A destroy constructs nothing, so this is all that it has to keep secrets out of a delete hook's logs.
+        let [.., deletion] = events;
+        let secrets = self.call.redactor().short_secrets();
+        if !secrets.is_empty() && self.hooks_at(events).any(|(hook, _)| hook.runs_at(deletion)) {
+            details.insert("secrets".to_owned(), Value::secret(secrets));
+        }
+        let mut details = Value::from(details);
         for (index, (_, member)) in self.hooks_at(events).enumerate() {
             let fields = [("manifest", member.is_secret()), ("name", members::touches_name(&member.marks.secret))];
             for (field, _) in fields.into_iter().filter(|(_, is_secret)| *is_secret) {

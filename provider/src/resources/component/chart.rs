@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use keelson_chart::RenderOptions;
-use keelson_cluster::{Cluster, ObjectRef, Operation, Stage};
+use keelson_cluster::{Cluster, ObjectRef, Operation};
 use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Map, Marks, Path, Urn, Value};
 use keelson_release::Hook;
 use keelson_schema::{ChartInputs, ChartStatus, CrdPolicy, token};
@@ -17,7 +17,7 @@ use super::family::Family;
 use super::members::{Resolver, touches_name};
 use super::names::{ChildName, Listed};
 use super::settings::Settings;
-use super::{Opened, details, epoch, peer};
+use super::{Opened, details, epoch, peer, stages};
 use crate::call::Call;
 use crate::inputs::Decoded;
 use crate::options;
@@ -188,13 +188,7 @@ impl Construction<'_> {
             .await
             .ok()?;
         let objects: Vec<_> = members.iter().map(|member| member.object.reference()).collect();
-        let late = objects.iter().map(Stage::of).max()?.min(Stage::Workload);
-        for object in objects.iter().filter(|object| Stage::of(object) >= late) {
-            if self.cluster.get_metadata(&self.op, object).await.ok()?.is_some() {
-                return None;
-            }
-        }
-        Some(output)
+        (!stages::has_got_far(&self.cluster, &self.op, objects.iter()).await.ok()?).then_some(output)
     }
 
     fn unrendered(&self) -> Contents {

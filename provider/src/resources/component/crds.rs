@@ -108,7 +108,7 @@ impl Crds {
         let children = self.summaries.iter().map(async |summary| {
             let name = ChildName { type_token: token::CRD, ..ChildName::of(&summary.reference) };
             let old_name = peer::as_named(&summary.reference, summary.written_namespace.as_deref());
-            family.member(&name, &old_name, summary.inputs(settings), &after).await
+            family.member(&name, &old_name, summary.inputs(settings, &details.owner), &after).await
         });
         let children = try_join_all(children).await?;
 
@@ -117,7 +117,7 @@ impl Crds {
             self.summaries.iter().zip(children).filter_map(|(summary, child)| Some((summary, child?)))
         {
             let CrdOutputs { written, inherited } = stored::from_map(&child.outputs)?;
-            details.inherited |= inherited;
+            details.inherited.extend(inherited.then(|| summary.reference.name.clone()));
             if !summary.from_directory {
                 let stamp = Stamp { urn: child.urn.to_string(), token: written.tenure.token, ..stamp.clone() };
                 details.stamps.insert(summary.reference.name.clone(), stamp);
@@ -151,10 +151,14 @@ impl Crds {
 }
 
 impl Summary {
-    fn inputs(&self, settings: &Settings) -> Map {
+    fn inputs(&self, settings: &Settings, owner: &str) -> Map {
         let mut inputs = body::heading_inputs(&self.reference);
         inputs.insert(crd::DIGEST.to_owned(), self.digest.clone());
-        inputs.extend(self.from_directory.then(|| (crd::FROM_DIRECTORY.to_owned(), true.into())));
+        if self.from_directory {
+            let details = stored::to_map(&crd::Details { owner: Some(owner.to_owned()) });
+            inputs.insert(crd::FROM_DIRECTORY.to_owned(), true.into());
+            inputs.insert(details::REGISTERED.to_owned(), details.into());
+        }
         settings.for_object(&self.reference).add_to(&mut inputs);
         inputs
     }

@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 
 use super::body::Member;
 use super::children::end::Entry;
-use super::children::step::{READS_AT_ONCE, Step};
+use super::children::step::{MANAGER, READS_AT_ONCE, Step};
 use super::epoch;
 use super::names::qualified_name;
 
@@ -20,6 +20,7 @@ pub const KEYS: [&str; 3] = ["resources", "services", "ingresses"];
 const METADATA: [&str; 7] = ["name", "namespace", "uid", "generation", "creationTimestamp", "labels", "annotations"];
 /// It holds a whole body, a Secret's data included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const HIDDEN: [&str; 3] = [LAST_APPLIED, Stamp::ANNOTATION, epoch::ANNOTATION];
 
 /// The parts of an object's live state that may repeat one of its secret fields.
 pub fn secret_parts(member: &Member) -> Vec<String> {
@@ -53,8 +54,9 @@ async fn read_one(
     }
 }
 
-/// The outputs named in [`KEYS`]. Objects outside `namespace` are keyed by `namespace/name`.
-pub fn outputs(namespace: &str, entries: &[Entry], objects: Vec<Option<Object>>) -> Map {
+/// The outputs named in [`KEYS`]. Objects outside `namespace` are keyed by `namespace/name`. A refresh gives the
+/// `earlier` outputs.
+pub fn outputs(namespace: &str, entries: &[Entry], objects: Vec<Option<Object>>, earlier: Option<&Map>) -> Map {
     let mut groups_of_kind: HashMap<&str, HashSet<&str>> = HashMap::new();
     for Entry { object, .. } in entries {
         groups_of_kind.entry(&object.0.kind).or_default().insert(object.0.group());
@@ -72,7 +74,12 @@ pub fn outputs(namespace: &str, entries: &[Entry], objects: Vec<Option<Object>>)
         }
         let is_ambiguous = groups_of_kind[object.kind.as_str()].len() > 1 && !object.group().is_empty();
         let kind = if is_ambiguous { format!("{}.{}", object.kind, object.group()) } else { object.kind.clone() };
-        resources.entry(kind).or_default().insert(name, summary(entry, live));
+        let mut secret: Vec<_> = entry.secret.iter().filter_map(|path| path.parse().ok()).collect();
+        if let Some(earlier) = earlier {
+            let earlier = earlier.get("resources").and_then(|resources| resources.get(&kind)?.get(&name));
+            secret.extend(rewritten_parts(&live, earlier.unwrap_or(&Value::Null)));
+        }
+        resources.entry(kind).or_default().insert(name, summary(object, live, secret));
     }
     KEYS.map(str::to_owned).into_iter().zip([Value::object(resources), services.into(), ingresses.into()]).collect()
 }
@@ -81,19 +88,39 @@ fn addresses(live: &Object) -> Value {
     crate::resources::stored::to_map(&crate::resources::addresses::of(live)).into()
 }
 
-fn summary(entry: &Entry, mut live: Object) -> Value {
+/// The parts that a run which failed before *end* may have put a secret in, unknown to the entry.
+fn rewritten_parts(live: &Object, earlier: &Value) -> Vec<Path> {
+    let was_secret = |part: &Path| earlier.at(part).is_some_and(Value::is_secret);
+    let ours = || live.items("/metadata/managedFields").iter().filter(|entry| entry["manager"] == MANAGER);
+    let is_rewritten = |part: &str| {
+        let fields = ours().filter_map(|entry| entry["fieldsV1"]["f:metadata"][format!("f:{part}")].as_object());
+        let mut keys =
+            fields.flatten().filter_map(|(key, _)| key.strip_prefix("f:")).filter(|key| !HIDDEN.contains(key));
+        keys.any(|key| {
+            let before = earlier.at(&Path::of(["metadata", part, key])).and_then(Value::as_str);
+            before != live.value()["metadata"][part][key].as_str()
+        })
+    };
+    let generation = earlier.at(&Path::of(["metadata", "generation"])).and_then(Value::as_f64);
+    let has_new_spec = generation.map(|generation| generation as i64) != live.generation();
+    let metadata = ["labels", "annotations"].map(|part| (Path::of(["metadata", part]), is_rewritten(part)));
+    let status = (Path::of(["status"]), has_new_spec && Stage::of(&live.reference()) == Stage::Custom);
+    let parts = metadata.into_iter().chain([status]);
+    parts.filter(|(part, is_rewritten)| *is_rewritten || was_secret(part)).map(|(part, _)| part).collect()
+}
+
+fn summary(object: &ObjectRef, mut live: Object, secret: Vec<Path>) -> Value {
     let metadata = live.metadata_mut();
     metadata.retain(|key, _| METADATA.contains(&key.as_str()));
     if let Some(Json::Object(annotations)) = metadata.get_mut("annotations") {
-        annotations.retain(|key, _| ![LAST_APPLIED, Stamp::ANNOTATION, epoch::ANNOTATION].contains(&key.as_str()));
+        annotations.retain(|key, _| !HIDDEN.contains(&key.as_str()));
     }
     let mut live = live.into_value();
-    let mut summary = json!({"apiVersion": entry.object.0.api_version, "metadata": live["metadata"].take()});
+    let mut summary = json!({"apiVersion": object.api_version, "metadata": live["metadata"].take()});
     if let Some(status) = live.get_mut("status") {
         summary["status"] = status.take();
     }
     let mut summary = Value::from(summary);
-    let secret = entry.secret.iter().filter_map(|path| path.parse().ok()).collect();
     Marks { secret, unknown: Vec::new() }.apply(&mut summary);
     summary
 }

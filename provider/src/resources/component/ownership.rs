@@ -1,11 +1,12 @@
 //! Whether a child may write or delete a live object.
 
-use keelson_cluster::Object;
+use keelson_cluster::{CrdOptions, Object};
 use keelson_pulumi_plugin::Urn;
-use keelson_release::Stamp;
+use keelson_release::{Release, Stamp};
 use keelson_schema::ApplyInputs;
 use serde::{Deserialize, Serialize};
 
+use super::children::step::Step;
 use super::peer;
 use crate::call::Call;
 
@@ -69,24 +70,37 @@ pub fn admit_new(live: Option<&Object>, ours: &Stamp, options: &ApplyInputs) -> 
     }
 }
 
-/// Decides for a child that has the object in its state.
+/// Decides for a child that has the object in its state. If another has it now, it may be [on loan](is_on_loan).
 pub fn admit_again(
     live: Option<&Object>,
     ours: &Stamp,
     tenure: &Tenure,
     options: &ApplyInputs,
+    is_on_loan: bool,
 ) -> Result<Admission, Refusal> {
     let Some((live, successor)) = live.and_then(|live| Some((live, successor(live, tenure)?))) else {
         return Ok(Admission { token: tenure.token, taken_from: None });
     };
-    let stamp = Stamp::of(live);
-    let newer = stamp.as_ref().filter(|stamp| stamp.token > tenure.token);
-    if !options.adopt && !newer.is_some_and(|stamp| stamp.is_of_same_stack(ours)) {
+    if !options.adopt && !is_on_loan {
         return Err(Refusal::TakenOver(successor));
     }
+    let stamp = Stamp::of(live);
+    let newer = stamp.as_ref().filter(|stamp| stamp.token > tenure.token);
     // The same resource is a replacement that died before it reached the state.
     let taken_from = Some(successor).filter(|_| !newer.is_some_and(|stamp| stamp.is_of_same_resource(ours)));
     Ok(Admission { token: Stamp::token_after(stamp.as_ref()), taken_from })
+}
+
+/// Whether another resource of the stack, or a release that is gone, has taken the object. A child that is still in the
+/// program takes it back: the takeover has been undone, and the other resource is about to be deleted.
+pub async fn is_on_loan(step: &Step<'_>, live: &Object, tenure: &Tenure) -> anyhow::Result<bool> {
+    let ours = step.stamp(0);
+    let newer = Stamp::of(live).filter(|stamp| stamp.token > tenure.token);
+    match Release::owning(&step.cluster, live).filter(|_| helm_release(live) != tenure.helm_release) {
+        _ if newer.as_ref().is_some_and(|stamp| !stamp.is_of_same_stack(&ours)) => Ok(false),
+        Some(release) => Ok(release.gives_back_to(&step.op, &ours).await?),
+        None => Ok(newer.is_some()),
+    }
 }
 
 /// Whoever has taken the object over since the child last wrote it.
@@ -101,7 +115,8 @@ pub fn successor(live: &Object, tenure: &Tenure) -> Option<String> {
 /// The reason not to delete an object, if there is one.
 pub fn reason_to_spare(live: &Object, tenure: &Tenure) -> Option<String> {
     let kept = || is_kept(live).then(|| format!("it is annotated `{RESOURCE_POLICY}: keep`"));
-    successor(live, tenure).map(|successor| format!("it belongs to {successor} now")).or_else(kept)
+    let shipped = || CrdOptions::shipper_of(live).map(|owner| format!("it is in the `crds/` of {owner} now"));
+    successor(live, tenure).map(|successor| format!("it belongs to {successor} now")).or_else(shipped).or_else(kept)
 }
 
 pub fn is_kept(live: &Object) -> bool {
@@ -163,7 +178,8 @@ mod tests {
     #[test]
     fn only_a_newer_token_or_a_new_release_ends_a_tenure() {
         let tenure = Tenure { token: 5, helm_release: None };
-        let admit = |live: &Object| admit_again(Some(live), &stamp("dev", "a", 5), &tenure, &options(false, false));
+        let admit =
+            |live: &Object| admit_again(Some(live), &stamp("dev", "a", 5), &tenure, &options(false, false), false);
         for unchanged in [live("kubectl", None), live("keelson", Some(stamp("dev", "before-an-alias", 5)))] {
             assert_eq!(reason_to_spare(&unchanged, &tenure), None);
             assert_eq!(admit(&unchanged), Ok(Admission { token: 5, taken_from: None }));

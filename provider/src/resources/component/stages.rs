@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use keelson_cluster::{ObjectRef, Operation, Stage};
+use keelson_cluster::{Cluster, ObjectRef, Operation, Result, Stage};
 
 use super::body::Member;
 use super::depends_on;
@@ -48,4 +48,17 @@ impl Stages {
     pub fn barriers(&self) -> Vec<String> {
         self.0.iter().filter_map(|(barrier, _)| barrier.clone()).collect()
     }
+}
+
+/// Whether an installation of these objects has come as far as its workloads, or its last stage if it has none.
+/// Jobs and Pods tell nothing, since they may have been cleared away.
+pub async fn has_got_far(cluster: &Cluster, op: &Operation, objects: impl Iterator<Item = &ObjectRef>) -> Result<bool> {
+    let lasting: Vec<_> = objects.filter(|object| !object.runs_once()).collect();
+    let Some(last) = lasting.iter().map(|object| Stage::of(object)).max() else { return Ok(true) };
+    for object in lasting {
+        if Stage::of(object) >= last.min(Stage::Workload) && cluster.get_metadata(op, object).await?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

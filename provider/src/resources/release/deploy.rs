@@ -66,9 +66,11 @@ pub async fn unchanged(subject: &Subject<'_>, release: &Release, turn: &Turn) ->
 }
 
 fn succeeded(subject: &Subject, turn: &Turn, deployed: &Deployed, provenance: Provenance) -> Result<Map> {
-    let Deployed { record, revision, objects, live } = deployed;
+    let Deployed { record, revision, objects, live, left_crds_alone } = deployed;
     let sensitive = stored(provenance.sensitive, provenance.secrecy);
-    let state = State { deployed: Some(revision.uid.clone()), sensitive, ..state(subject, turn) };
+    let before = state(subject, turn);
+    let left_crds_alone = left_crds_alone.unwrap_or(before.left_crds_alone);
+    let state = State { deployed: Some(revision.uid.clone()), sensitive, left_crds_alone, ..before };
     let report = Report { record, objects, live, drift: Vec::new(), secrecy: provenance.secrecy };
     outputs::complete(subject.properties, report, &state)
 }

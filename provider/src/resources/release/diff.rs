@@ -9,6 +9,7 @@ use keelson_release::History;
 use super::check::{CHART_DIGEST, CHART_NAME, RESOLVED, VALUE_INPUTS, VALUES_DIGEST, VERSION, parse_id};
 use super::outputs::DRIFT;
 use super::peer;
+use super::state::State;
 use super::subject::{Before, Subject};
 use crate::call::Call;
 use crate::resources::diff::changes;
@@ -44,7 +45,7 @@ pub async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
         let subject = Subject::stored(call, &request.urn, &request.id, &request.inputs, None)?;
         let history = subject.release().await?.history(&subject.op).await?;
         peer::check_presence(&subject, &before, &history).await?;
-        needs_update |= !before.state.is_current(&history);
+        needs_update |= !before.state.is_current(&history) || history.has_ceded();
     }
     Ok(DiffResponse { changes, needs_update, delete_before_replace: false })
 }
@@ -56,7 +57,7 @@ pub fn need(subject: &Subject, history: &History) -> Need {
         if before.is_moving() { peer::is_current(before, history) } else { before.state.is_current(history) };
     if !is_current || !revision_changes(before, subject.properties).is_empty() {
         Need::Revision
-    } else if has_drift(before) {
+    } else if has_drift(before) || history.has_ceded() {
         Need::Repair
     } else {
         Need::Nothing
@@ -108,15 +109,16 @@ fn revision_changes(before: &Before, new: &Map) -> Changes {
             found.extend(values);
         }
     }
-    found.extend(changes(old, new, |key| asks_for_more_crds(key, old, new)));
+    found.extend(changes(old, new, |key| asks_for_more_crds(key, old, new, &before.state)));
     found
 }
 
 /// Whether this input changes so that CRDs which were left out or left alone are now to be written.
-fn asks_for_more_crds(key: &str, old: &Map, new: &Map) -> bool {
+fn asks_for_more_crds(key: &str, old: &Map, new: &Map, state: &State) -> bool {
     let holds_back = |inputs: &Map| match key {
         "skipCrds" => inputs.get(key).and_then(Value::as_bool) == Some(true),
         "crdPolicy" => inputs.get(key).and_then(Value::as_str) == Some("createOnly"),
+        "adopt" => state.left_crds_alone && inputs.get(key).and_then(Value::as_bool) != Some(true),
         _ => false,
     };
     holds_back(old) && !holds_back(new)

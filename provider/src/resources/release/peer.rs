@@ -20,7 +20,7 @@ const SUFFIX_DIGITS: usize = 8;
 pub fn state(inputs: &Map) -> State {
     let has_secrets = inputs.get("values").is_some_and(Value::contains_secret);
     let sensitive = if has_secrets { Fields::All } else { Fields::default() };
-    State { token: Stamp::token_after(None), deployed: None, inherited: true, sensitive }
+    State { token: Stamp::token_after(None), inherited: true, sensitive, ..State::default() }
 }
 
 /// Inputs that pulumi-kubernetes stored, as our Check would have. `None` if they are ours already.

@@ -57,7 +57,7 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
 /// The token is a new one, so that only a later takeover keeps this resource from deleting the release.
 fn imported_state(last: &Revision, stamp: Option<&Stamp>) -> State {
     let deployed = (last.status == Status::Deployed).then(|| last.uid.clone());
-    State { token: Stamp::token_after(stamp), deployed, inherited: true, sensitive: Fields::All }
+    State { token: Stamp::token_after(stamp), deployed, inherited: true, sensitive: Fields::All, ..State::default() }
 }
 
 /// Helm does not record where a chart came from, so `chart` is only its name.

@@ -20,6 +20,9 @@ pub struct State {
     pub deployed: Option<String>,
     /// Another tool installed the release, so the CRDs of `crds/` that nobody has marked are ours.
     pub inherited: bool,
+    /// The last revision left some of `crds/` alone, so `adopt` calls for another.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub left_crds_alone: bool,
     /// The live fields that came from a secret or from chance, whose values a preview must not show as the old ones.
     pub sensitive: Fields,
 }

@@ -63,7 +63,7 @@ impl<'a> Subject<'a> {
         };
         let op = call.operation(options::timeout(&install.wait, custom_timeout));
         let inheritance = match call.context.claims.moved_from(urn) {
-            Some(former) => CrdAdoption::From(former.as_crd_owner()),
+            Some(former) => CrdAdoption::Inherited { former: Some(former.as_crd_owner()), unmarked: Vec::new() },
             None if before.as_ref().is_some_and(|before| before.state.inherited) => CrdAdoption::Unmarked,
             None => CrdAdoption::None,
         };

@@ -62,6 +62,20 @@ async fn a_renamed_chart_keeps_its_objects_and_generated_values_and_runs_no_hook
     assert!(all_differ(&generated(&t).await, &first));
 }
 
+/// As under a new parent without an alias, where the children have their old names and no state.
+#[tokio::test]
+async fn a_chart_that_has_lost_its_seed_keeps_its_generated_values() {
+    let t = Test::new().await;
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": generating(&t)})).up().await.succeeds();
+    let first = generated(&t).await;
+
+    stack.forget("app:state");
+    stack.forget("app:kept-values");
+    stack.up().await.succeeds();
+    assert_eq!(generated(&t).await, first);
+}
+
 #[tokio::test]
 async fn a_password_in_a_hook_survives_a_rename_but_not_a_reinstall() {
     let t = Test::new().await;

@@ -95,3 +95,60 @@ async fn a_chart_whose_delete_hook_fails_is_deleted_with_skip_hooks() {
     stack.destroy().await.succeeds();
     assert!(!t.exists("ConfigMap", "a").await);
 }
+
+#[tokio::test]
+async fn an_install_that_never_reached_its_workloads_is_still_an_install_after_a_change() {
+    let t = Test::new().await;
+    let hooks = ["pre-install", "post-install", "pre-upgrade", "post-upgrade"].map(witness).concat();
+    let all = hooks + &config_map("{{ .Values.name }}", "1") + &deployment("web", "app");
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": t.chart("app").template("all.yaml", all), "values": {"name": "Not_Valid"}}));
+    stack.up().await.fails_with(["Not_Valid"]);
+
+    stack.set("app", "values", json!({"name": "valid"})).up().await.succeeds();
+    assert_eq!(t.names("ConfigMap").await, ["post-install", "pre-install", "valid"]);
+    stack.preview().await.changes_nothing();
+}
+
+#[tokio::test]
+async fn a_chart_whose_namespace_was_deleted_is_installed_again_or_destroyed() {
+    let t = Test::new().await;
+    let namespace = t.unique("own");
+    let hooks = ["pre-install", "post-install", "pre-upgrade", "pre-delete", "post-delete"].map(witness).concat();
+    let chart = t.chart("app").template("all.yaml", hooks + &deployment("web", "app"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart, "namespace": namespace, "createNamespace": true})).up().await.succeeds();
+    let delete_namespace = async || {
+        t.delete("Namespace", &namespace).await;
+        t.until_gone("Namespace", &namespace).await;
+    };
+
+    delete_namespace().await;
+    stack.preview().await.succeeds();
+    stack.up().await.succeeds();
+    assert_eq!(t.within(&namespace).names("ConfigMap").await, ["post-install", "pre-install"]);
+    assert!(t.within(&namespace).exists("Deployment", "web").await);
+    stack.preview().await.changes_nothing();
+
+    delete_namespace().await;
+    stack.destroy().await.succeeds().says(["do not run"]);
+}
+
+#[tokio::test]
+async fn a_new_chart_elsewhere_runs_its_install_hooks_although_it_gains_cluster_wide_objects() {
+    let t = Test::new().await;
+    let role = |name| {
+        format!(
+            "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {{name: {}}}\n",
+            t.unique(name)
+        )
+    };
+    let all = ["one", "two", "three"].map(role).concat() + &config_map("object", "1") + &witness("pre-install");
+    let chart = t.chart("app").template("all.yaml", all);
+    let stack = t.driver();
+    stack.chart("old", json!({"chart": chart})).up().await.succeeds();
+
+    let elsewhere = t.create_namespace(&t.unique("elsewhere")).await;
+    stack.remove("old").chart("new", json!({"chart": chart, "namespace": elsewhere.namespace()})).up().await.succeeds();
+    assert_eq!(elsewhere.names("ConfigMap").await, ["object", "pre-install"]);
+}

@@ -88,3 +88,42 @@ async fn a_secret_in_a_name_is_refused_unless_all_values_are_secret() {
     stack.up().await.does(Op::Create, &child(&t, "app", "ConfigMap", "visible")).warns(["secret as a whole"]);
     assert_hidden(&stack.exported_state());
 }
+
+#[tokio::test]
+async fn a_failed_delete_hook_does_not_quote_secrets() {
+    let t = Test::new().await;
+    let failing = job("bye", "app") + "          imagePullPolicy: {{ .Values.password | upper }}";
+    let chart = t.chart("app").template("all.yaml", hook("pre-delete", failing));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart, "values": {"password": secret(PASSWORD)}})).up().await.succeeds();
+    assert_hidden(&stack.exported_state());
+    assert_hidden(&stack.destroy().await.fails_with(["pre-delete", "[secret]"]).text());
+}
+
+#[tokio::test]
+async fn a_refresh_does_not_store_a_secret_that_an_edit_has_moved() {
+    let t = Test::new().await;
+    let web = deployment("web", "app") + "          args: [--verbose, {{ .Values.password }}]";
+    let stack = t.driver();
+    let chart = t.chart("app").template("web.yaml", web);
+    stack.chart("app", json!({"chart": chart, "values": {"password": secret(PASSWORD)}})).up().await.succeeds();
+
+    let container = json!({"name": "app", "image": "app", "args": [PASSWORD, "--verbose"]});
+    t.patch("Deployment", "web", json!({"spec": {"template": {"spec": {"containers": [container]}}}})).await;
+    assert_hidden(&stack.refresh().await.does(Op::Update, &child(&t, "app", "Deployment.apps", "web")).text());
+    assert_hidden(&stack.exported_state());
+}
+
+#[tokio::test]
+async fn a_refresh_does_not_store_a_secret_that_a_failed_run_has_written() {
+    let t = Test::new().await;
+    let all = annotated("note", "{{ .Values.note }}", config_map("a", "1")) + &deployment("{{ .Values.name }}", "app");
+    let stack = t.driver();
+    let chart = t.chart("app").template("all.yaml", all);
+    stack.chart("app", json!({"chart": chart, "values": {"note": "plain", "name": "web"}})).up().await.succeeds();
+
+    stack.set("app", "values", json!({"note": secret(PASSWORD), "name": "Not_Valid"})).up().await.fails();
+    assert_eq!(t.get("ConfigMap", "a").await["metadata"]["annotations"]["note"], PASSWORD);
+    stack.refresh().await.succeeds();
+    assert_hidden(&stack.exported_state());
+}

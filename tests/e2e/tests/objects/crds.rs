@@ -11,6 +11,7 @@ for_release_and_chart!(
     a_crd_with_instances_from_elsewhere_is_kept,
     an_object_outlives_the_api_version_that_made_it,
     a_removed_api_is_named_with_its_successor,
+    a_crd_moves_between_the_templates_and_crds_and_stays_the_same,
 );
 
 const CRD: &str = "CustomResourceDefinition";
@@ -60,7 +61,6 @@ async fn someone_elses_crd_is_left_alone_unless_adopted(resource: &str) {
     assert!(!has_weight().await);
     assert_at_rest(&stack).await;
 
-    chart.version("1.1.0");
     stack.set("app", "adopt", true).up().await.succeeds();
     assert!(has_weight().await);
 }
@@ -142,18 +142,18 @@ async fn a_removed_api_is_named_with_its_successor(resource: &str) {
     assert!(!t.exists("ConfigMap", "settings").await);
 }
 
-#[tokio::test]
-async fn a_crd_moves_between_the_templates_and_crds_and_stays_the_same() {
+async fn a_crd_moves_between_the_templates_and_crds_and_stays_the_same(resource: &str) {
     let t = Test::new().await;
     let chart = t.chart("app").template("widgets.yaml", widgets_with(&t, &["size"]));
-    let stack = declare(&t, RELEASE, json!({"chart": chart}));
+    let stack = declare(&t, resource, json!({"chart": chart}));
     stack.up().await.succeeds();
     let definition = widgets(&t).0;
     let uid = t.uid(CRD, &definition).await;
 
     for (from, to, field) in [("templates", "crds", "weight"), ("crds", "templates", "height")] {
         chart.remove(&format!("{from}/widgets.yaml")).file(&format!("{to}/widgets.yaml"), widgets_with(&t, &[field]));
-        stack.preview().await.succeeds().says([": 1 to change\n"]);
+        let preview = stack.preview().await;
+        preview.succeeds().says((resource == RELEASE).then_some(": 1 to change\n"));
         stack.up().await.succeeds();
         let live = t.get(CRD, &definition).await;
         assert!(live["metadata"]["uid"] == uid && live["spec"].to_string().contains(field), "{live}");
@@ -171,4 +171,32 @@ async fn undoing_a_move_to_the_templates_keeps_the_crd() {
     chart.template("job.yaml", job("migrate", "sandbox/exit-1"));
     stack.up().await.fails_with(["rolled back"]);
     assert_eq!(t.get(CRD, &widgets(&t).0).await["metadata"]["deletionTimestamp"], Json::Null);
+}
+
+#[tokio::test]
+async fn a_chart_makes_its_missing_crds_again() {
+    let t = Test::new().await;
+    let chart = t.chart("app").crd("widgets.yaml", crd(&t.group(), "Widget"));
+    let stack = declare(&t, CHART, json!({"chart": chart.template("gadgets.yaml", crd(&t.group(), "Gadget"))}));
+    stack.up().await.succeeds();
+    for name in ["widgets", "gadgets"].map(|plural| format!("{plural}.{}", t.group())) {
+        t.delete(CRD, &name).await;
+        t.until_gone(CRD, &name).await;
+        stack.up().await.succeeds().says([name.as_str(), "made again"]);
+        assert!(t.exists(CRD, &name).await);
+    }
+    assert_at_rest(&stack).await;
+}
+
+#[tokio::test]
+async fn a_chart_that_changes_namespace_goes_on_upgrading_its_crds() {
+    let t = Test::new().await;
+    let chart = t.chart("app").crd("widgets.yaml", widgets_with(&t, &["size"]));
+    let stack = declare(&t, CHART, json!({"chart": chart, "createNamespace": true}));
+    stack.up().await.succeeds();
+    stack.set("app", "namespace", t.unique("other")).up().await.succeeds();
+
+    chart.crd("widgets.yaml", widgets_with(&t, &["weight"]));
+    stack.up().await.succeeds();
+    assert!(t.get(CRD, &widgets(&t).0).await["spec"].to_string().contains("weight"));
 }

@@ -23,6 +23,7 @@ mod crds;
 mod custom_readiness;
 mod drift;
 mod extensions;
+mod handover;
 mod readiness;
 mod retries;
 mod updates;

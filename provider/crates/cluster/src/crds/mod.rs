@@ -46,7 +46,12 @@ impl CrdOptions {
             let name = live.annotation("meta.helm.sh/release-name")?;
             Some(Self::release_as_owner(live.annotation("meta.helm.sh/release-namespace").unwrap_or_default(), name))
         };
-        live.annotation(OWNER).map(str::to_owned).or_else(release)
+        Self::shipper_of(live).map(str::to_owned).or_else(release)
+    }
+
+    /// The owner that has a live CRD in its `crds/`.
+    pub fn shipper_of(live: &Object) -> Option<&str> {
+        live.annotation(OWNER)
     }
 }
 
@@ -57,8 +62,11 @@ pub enum CrdAdoption {
     None,
     /// Those that no other release or owner has marked: for a release that Helm or pulumi-kubernetes installed.
     Unmarked,
-    /// Those of the owner that we were before a move.
-    From(String),
+    /// Those of the owner that we were before a move, and those of these names that nobody has marked.
+    Inherited {
+        former: Option<String>,
+        unmarked: Vec<String>,
+    },
     All,
 }
 

@@ -181,7 +181,8 @@ impl Pass<'_> {
     fn may_write(&self, live: &Object) -> bool {
         match (CrdOptions::owner_of(live), &self.options.adoption) {
             (_, CrdAdoption::All) | (None, CrdAdoption::Unmarked) => true,
-            (Some(owner), CrdAdoption::From(former)) if owner == *former => true,
+            (Some(owner), CrdAdoption::Inherited { former: Some(former), .. }) if owner == *former => true,
+            (None, CrdAdoption::Inherited { unmarked, .. }) => unmarked.iter().any(|name| name == live.name()),
             (owner, _) => owner.as_ref() == Some(&self.options.owner),
         }
     }

@@ -30,6 +30,8 @@ pub struct Deployed {
     pub objects: Vec<ObjectRef>,
     /// The last state seen of those that have a status.
     pub live: Vec<Object>,
+    /// Whether some of `crds/` was left alone, if any of it was applied.
+    pub left_crds_alone: Option<bool>,
 }
 
 /// A revision that was not deployed.
@@ -133,6 +135,10 @@ impl Release {
         if options.create_namespace {
             self.create_namespace(op, prepared, options).await.map_err(Failure::from)?;
         }
+        for donor in &prepared.donors {
+            let donor = Self::new(self.cluster.clone(), donor.clone());
+            donor.cede_to(op, &turn.admission.stamp).await.map_err(Failure::from)?;
+        }
         prepared.record.set_status(kind.pending(), &format!("{} underway", kind.name()));
         let mut lock = match Lock::on_new(self, op, &prepared.record, &turn.admission.stamp, options).await {
             Ok(lock) => lock,
@@ -160,7 +166,8 @@ impl Release {
         let op = op.renewed(op.timeout());
         self.supersede(&op, history, &prepared.earlier).await.map_err(|error| prepared.failure(error))?;
         self.prune(&op, history, options).await;
-        Ok(Deployed { record, revision, objects: prepared.objects().cloned().collect(), live })
+        let objects = prepared.objects().cloned().collect();
+        Ok(Deployed { record, revision, objects, live, left_crds_alone: prepared.left_crds_alone })
     }
 
     /// If the manifest has the namespace, it is made as the release's: else a retry would find it someone else's.
@@ -172,7 +179,7 @@ impl Release {
                 let applied = self.cluster.apply(op, std::slice::from_ref(own), &prepared.survey, &options.apply).await;
                 applied.map_err(|failure| failure.error)?;
             }
-            None => self.cluster.ensure_namespace(op, &namespace.name, crate::MANAGER).await?,
+            None => self.cluster.ensure_namespace(op, &namespace.name, crate::MANAGER, None).await?,
         }
         Ok(())
     }

@@ -1,12 +1,12 @@
 //! All that precedes a revision's first write.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use keelson_cluster::{CrdFile, Desired, ObjectId, ObjectRef, Operation, Survey, Unserved};
 
 use super::{Change, Failure, Kind};
 use crate::objects::Transition;
-use crate::{Draft, Error, Options, Record, Release, Result, Turn, blocking};
+use crate::{Draft, Error, Options, Record, Release, ReleaseId, Result, Turn, blocking};
 
 /// A revision that is ready to be made, and what has been done of it.
 pub struct Prepared {
@@ -19,6 +19,10 @@ pub struct Prepared {
     pub(super) crds: Vec<CrdFile>,
     /// The objects that were someone else's. Undoing the revision never deletes them.
     pub(super) adopted: HashSet<ObjectId>,
+    /// The releases that lose objects to this one.
+    pub(super) donors: BTreeSet<ReleaseId>,
+    /// Whether some of `crds/` was left alone, once that has been applied.
+    pub(super) left_crds_alone: Option<bool>,
     /// The failed Jobs and Pods that are deleted first, so that they run again.
     pub(super) rerun: Vec<ObjectRef>,
     /// The objects that the revision has created so far.
@@ -28,8 +32,8 @@ pub struct Prepared {
 impl Prepared {
     pub(super) fn new(kind: Kind, mut record: Record, earlier: Vec<Record>, transition: Transition) -> Self {
         record.leftovers.clone_from(&transition.dropped);
-        let (survey, crds, adopted, rerun, created) = Default::default();
-        Self { kind, record, earlier, transition, survey, crds, adopted, rerun, created }
+        let (survey, crds, adopted, donors, left_crds_alone, rerun, created) = Default::default();
+        Self { kind, record, earlier, transition, survey, crds, adopted, donors, left_crds_alone, rerun, created }
     }
 
     /// Every object of the manifest.
@@ -56,13 +60,20 @@ impl Release {
             .wanted
             .iter()
             .filter_map(|object| transition.conflict(&self.id, object.reference(), survey.live(object.reference())?));
-        let adopted = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;
+        let conflicts = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;
         let rerun = self.objects_to_rerun(turn, &transition, options).await?;
         let updated: Vec<_> = transition.wanted.iter().filter(|it| !rerun.contains(it.reference())).cloned().collect();
         self.cluster.check_immutable(op, &updated, &survey, &options.apply).await?;
 
-        let adopted = adopted.iter().map(|conflict| conflict.object.id()).collect();
-        Ok(Prepared { survey, crds: change.crds, adopted, rerun, ..Prepared::new(kind, record, earlier, transition) })
+        let mut adopted: HashSet<_> = conflicts.iter().map(|conflict| conflict.object.id()).collect();
+        // What an earlier attempt adopted has the release's marks by now.
+        if kind == Kind::Install && (earlier.is_empty() || turn.claimant.adopt) {
+            let wanted = transition.wanted.iter().map(Desired::reference);
+            adopted.extend(wanted.filter(|object| survey.live(object).is_some()).map(ObjectRef::id));
+        }
+        let donors = conflicts.into_iter().filter_map(|conflict| conflict.release).collect();
+        let prepared = Prepared::new(kind, record, earlier, transition);
+        Ok(Prepared { survey, crds: change.crds, adopted, donors, rerun, ..prepared })
     }
 
     /// The record of the next revision: the draft's, or a copy of the one that is deployed.

@@ -4,6 +4,7 @@ use keelson_chart::HookEvent;
 use keelson_cluster::{Action, Applied, CrdAction, DeleteOptions, Object, Operation, Survey, WaitTarget};
 
 use super::Prepared;
+use crate::ownership::release_of;
 use crate::{Error, Hook, HookRunner, Options, Release, Result};
 
 impl Release {
@@ -16,6 +17,7 @@ impl Release {
             if outcomes.iter().any(|outcome| outcome.action == CrdAction::Update) {
                 prepared.survey = Survey::default();
             }
+            prepared.left_crds_alone = Some(outcomes.iter().any(|outcome| outcome.action == CrdAction::LeftAlone));
             prepared.record.crds = outcomes.into_iter().map(|outcome| outcome.reference).collect();
             // A CRD that has moved there from the templates stays.
             prepared.transition.keep_crds(&prepared.record.crds);
@@ -50,7 +52,8 @@ impl Release {
     ) -> Result<bool> {
         let Some(event) = event.filter(|&event| hooks.iter().any(|hook| hook.runs_at(event))) else { return Ok(false) };
         let (namespace, grace) = (&self.id.namespace, options.wait.grace);
-        let runner = HookRunner { cluster: &self.cluster, op, namespace, release: Some(&self.id), grace };
+        let is_own = &|live: &Object| release_of(live).as_ref() == Some(&self.id);
+        let runner = HookRunner { cluster: &self.cluster, op, namespace, is_own, grace };
         runner.run(hooks, event).await?;
         Ok(true)
     }

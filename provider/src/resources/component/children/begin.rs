@@ -10,7 +10,7 @@ use keelson_cluster::{Desired, Object, ObjectRef, Unserved};
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Map, UpdateRequest,
 };
-use keelson_release::Stamp;
+use keelson_release::{Stamp, is_the_installation};
 use serde::{Deserialize, Serialize};
 
 use super::Child;
@@ -19,7 +19,7 @@ use super::step::Step;
 use crate::call::Call;
 use crate::resources::component::names::{ChildName, Listed};
 use crate::resources::component::ownership::{self, Refusal};
-use crate::resources::component::{body, details, peer};
+use crate::resources::component::{body, details, peer, stages};
 use crate::resources::stored;
 
 /// The most objects that one error names.
@@ -58,6 +58,13 @@ pub struct Outputs {
     /// The hooks' objects that pulumi-kubernetes had children for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub inherited_hooks: Vec<Listed>,
+    /// An upgrade has begun, so the install is over.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    upgraded: bool,
+    /// The UID of the namespace, if the Chart has hooks.
+    namespace_uid: Option<String>,
+    /// How often the Chart has started afresh because its namespace had been deleted.
+    pub reinstalls: u32,
     /// Only in the preview of an update: the children that the last run registered.
     pub earlier: Option<Roster>,
 }
@@ -71,6 +78,16 @@ impl Child for Begin {
         Ok(hooks::diff(request))
     }
 
+    async fn needs_repair(call: &Call, request: &DiffRequest) -> Result<bool> {
+        let outputs: Outputs = stored::from_map(&request.old_outputs)?;
+        if outputs.namespace_uid.is_none() {
+            return Ok(false);
+        }
+        let step = Step::start(call, &request.urn, &request.inputs, None).await?;
+        let details: Details = details::of(&request.inputs)?;
+        Ok(step.namespace_uid(&details.hooks.namespace).await?.is_some_and(|uid| uid != outputs.namespace_uid))
+    }
+
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         let mut details: Details = details::of(&request.inputs)?;
@@ -82,11 +99,12 @@ impl Child for Begin {
         let judged = existing.iter().filter(|(_, live)| !spares_bare || live.managers().next().is_some());
         refuse_those_of_others(&step, judged)?;
 
-        let mut outputs = Outputs::default();
+        let mut outputs =
+            Outputs { namespace_uid: namespace_uid(&step, &details).await?.flatten(), ..Outputs::default() };
         if is_moving || objects.is_empty() {
             outputs.inherited_hooks = inherited_hooks(&step, &details).await?;
         }
-        if is_moving || is_installed_already(&existing, objects.len()) || !outputs.inherited_hooks.is_empty() {
+        if is_moving || is_installed_already(&existing, objects) || !outputs.inherited_hooks.is_empty() {
             outputs.took_over_at = hooks::revision(&request.inputs);
         } else {
             details.hooks.run(&step, HookEvent::PreInstall, request.preview).await?;
@@ -101,9 +119,24 @@ impl Child for Begin {
         new.roster.objects.retain(|listed| !known.contains(&listed.0.id()));
         refuse_those_of_others(&step, existing(&step, &new.roster.objects).await?.iter())?;
 
-        new.hooks.run(&step, HookEvent::PreUpgrade, request.preview).await?;
+        let mut outputs: Outputs = stored::from_map(&request.old_outputs)?;
+        let uid = namespace_uid(&step, &new).await?;
+        let lost_namespace =
+            outputs.namespace_uid.is_some() && uid.as_ref().is_some_and(|uid| *uid != outputs.namespace_uid);
+        // A namespace that was restored from a backup is a new one too, but has the objects.
+        let installed = old.roster.objects.iter().map(|listed| &listed.0);
+        let installed = installed.filter(|object| !lost_namespace || object.namespace.is_some());
+        let may_be_unfinished = lost_namespace || !outputs.upgraded && outputs.took_over_at.is_none();
+        if may_be_unfinished && !stages::has_got_far(&step.cluster, &step.op, installed).await? {
+            new.hooks.run(&step, HookEvent::PreInstall, request.preview).await?;
+            outputs.reinstalls += u32::from(lost_namespace);
+            (outputs.upgraded, outputs.took_over_at) = (false, None);
+        } else if hooks::revision(&request.old_inputs) != hooks::revision(&request.inputs) {
+            new.hooks.run(&step, HookEvent::PreUpgrade, request.preview).await?;
+            outputs.upgraded = true;
+        }
         let earlier = request.preview.then_some(old.roster);
-        Ok(stored::to_outputs(&Outputs { earlier, ..stored::from_map(&request.old_outputs)? }))
+        Ok(stored::to_outputs(&Outputs { earlier, namespace_uid: uid.flatten(), ..outputs }))
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
@@ -122,6 +155,12 @@ impl Child for Begin {
         }
         hooks.run_for_deletion(&step, HookEvent::PostDelete).await
     }
+}
+
+/// As [`Step::namespace_uid`]. Without hooks it is of no interest.
+async fn namespace_uid(step: &Step<'_>, details: &Details) -> Result<Option<Option<String>>> {
+    let has_hooks = !details.hook_objects.is_empty() || !details.hooks.hooks.is_empty();
+    if has_hooks { step.namespace_uid(&details.hooks.namespace).await } else { Ok(None) }
 }
 
 async fn existing<'a>(step: &Step<'_>, objects: &'a [Listed]) -> Result<Vec<(&'a ObjectRef, Object)>> {
@@ -178,8 +217,9 @@ fn refuse_those_of_others<'a>(
 }
 
 /// Whether the Chart continues an installation under another name or tool, and does not just gain an object or two.
-fn is_installed_already(existing: &[(&ObjectRef, Object)], total: usize) -> bool {
+fn is_installed_already(existing: &[(&ObjectRef, Object)], all: &[Listed]) -> bool {
     let was_installed = |live: &Object| Stamp::of(live).is_some() || ownership::helm_release(live).is_some();
-    let installed = existing.iter().filter(|(_, live)| was_installed(live) && !ownership::is_kept(live)).count();
-    installed * 2 > total
+    let installed = existing.iter().filter(|(_, live)| was_installed(live) && !ownership::is_kept(live));
+    let installed: HashSet<_> = installed.map(|(object, _)| *object).collect();
+    is_the_installation(all.iter().map(|listed| &listed.0), |object| installed.contains(object))
 }

@@ -1,9 +1,11 @@
 //! The small child of one CRD. It decides whose the CRD is, and deletes it; the component's `CrdSet` writes it.
 
 use anyhow::{Context as _, Result, bail};
+use keelson_cluster::CrdOptions;
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
 };
+use keelson_release::Stamp;
 use serde::{Deserialize, Serialize};
 
 use super::Child;
@@ -11,10 +13,11 @@ use super::object::{Before, Written};
 use super::step::Step;
 use crate::call::Call;
 use crate::claims::Claim;
-use crate::resources::component::body;
 use crate::resources::component::names::Listed;
-use crate::resources::component::ownership::Refusal;
+use crate::resources::component::ownership::{self, Refusal, Tenure};
 use crate::resources::component::peer::{self, Moved};
+use crate::resources::component::roll_call::Roll;
+use crate::resources::component::{body, details};
 use crate::resources::{diff, stored};
 
 /// The input that holds a digest of the body.
@@ -23,6 +26,14 @@ pub const DIGEST: &str = "digest";
 pub const FROM_DIRECTORY: &str = "fromCrdsDirectory";
 
 pub struct Crd;
+
+/// Only a CRD of `crds/` has them.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// What marks the CRD if it is the component's.
+    pub owner: Option<String>,
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -48,9 +59,20 @@ impl Child for Crd {
         Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
     }
 
+    async fn needs_repair(call: &Call, request: &DiffRequest) -> Result<bool> {
+        if is_from_directory(&request.inputs) {
+            return Ok(false);
+        }
+        let written: Written = stored::from_map(&request.old_outputs)?;
+        match call.context.roll_calls.answers(call, request, Roll::Crds).await?.get(&written.reference()?.id()) {
+            Some(Some(live)) => written.must_take_back(call, request, live).await,
+            _ => Ok(false),
+        }
+    }
+
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let outputs = admit(&step, &request.inputs, Before::Nothing, false).await?;
+        let outputs = admit(&step, &request.inputs, Before::Nothing, false, request.preview).await?;
         Ok(CreateResponse { id: outputs.written.reference()?.name.clone(), outputs: stored::to_outputs(&outputs) })
     }
 
@@ -61,11 +83,10 @@ impl Child for Crd {
         if !inherited {
             inherited = stored::from_map::<CrdOutputs>(&request.old_outputs)?.inherited;
             if !is_from_directory(&request.inputs) {
-                // What `crds/` left alone must not become ours to delete.
-                before = Before::Nothing;
+                before = before_leaving_directory(&step, &request.old_inputs).await?;
             }
         }
-        Ok(stored::to_outputs(&admit(&step, &request.inputs, before, inherited).await?))
+        Ok(stored::to_outputs(&admit(&step, &request.inputs, before, inherited, request.preview).await?))
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
@@ -81,14 +102,27 @@ fn is_from_directory(inputs: &Map) -> bool {
     inputs.get(FROM_DIRECTORY).and_then(Value::as_bool).unwrap_or(false)
 }
 
-async fn admit(step: &Step<'_>, inputs: &Map, before: Before, inherited: bool) -> Result<CrdOutputs> {
+/// What `crds/` left alone must not become ours to delete.
+async fn before_leaving_directory(step: &Step<'_>, old_inputs: &Map) -> Result<Before> {
+    let Details { owner } = details::of(old_inputs)?;
+    let Some((crd, owner)) = body::reference(old_inputs)?.zip(owner) else { return Ok(Before::Nothing) };
+    let live = step.cluster.get_metadata(&step.op, &crd).await?;
+    let Some(live) = live.filter(|live| CrdOptions::shipper_of(live) == Some(&owner)) else {
+        return Ok(Before::Nothing);
+    };
+    let token = Stamp::token_after(Stamp::of(&live).as_ref());
+    let tenure = Tenure { token, helm_release: ownership::helm_release(&live) };
+    Ok(Before::Ours(Written { tenure, ..Written::default() }))
+}
+
+async fn admit(step: &Step<'_>, inputs: &Map, before: Before, inherited: bool, preview: bool) -> Result<CrdOutputs> {
     let crd = body::reference(inputs)?.context("the name of a CRD must be known")?;
     let live = step.cluster.get_metadata(&step.op, &crd).await?;
     if let Before::Moved(_) = before {
         step.op.notice(&format!("{crd} moves from pulumi-kubernetes"));
     }
     if !is_from_directory(inputs) {
-        return Ok(CrdOutputs { written: before.admit(step, &crd, live.as_ref())?, inherited: false });
+        return Ok(CrdOutputs { written: before.admit(step, &crd, live.as_ref(), preview).await?, inherited: false });
     }
     let options = &step.settings.apply;
     let mut writes = 1;

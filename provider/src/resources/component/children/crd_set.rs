@@ -1,10 +1,10 @@
 //! The bodies of all of a component's CRDs, held once and compressed. Its step ends when they are Established.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use keelson_cluster::{CrdAction, CrdAdoption, CrdFile, CrdOptions, Desired, Object, Survey};
+use keelson_cluster::{CrdAction, CrdAdoption, CrdFile, CrdOptions, Desired, Object, Reporter, Survey};
 use keelson_pulumi_plugin::{
     CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, ReadRequest, ReadResponse, UpdateRequest, Value,
 };
@@ -17,6 +17,7 @@ use crate::call::Call;
 use crate::resources::component::bundle;
 use crate::resources::component::details;
 use crate::resources::component::epoch;
+use crate::resources::component::roll_call::Roll;
 use crate::resources::{diff, stored};
 
 /// The input that holds a digest of all that is written.
@@ -39,8 +40,9 @@ pub struct Details {
     pub owner: String,
     pub namespace: String,
     pub create_only: bool,
-    /// The CRDs of `crds/` were the component's before they had its mark.
-    pub inherited: bool,
+    /// The CRDs of `crds/` that were the component's before they had its mark.
+    #[serde(rename = "inheritedCrds")]
+    pub inherited: Vec<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,6 +54,8 @@ struct Outputs {
     /// A write failed after others may have been made.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unconfirmed: bool,
+    /// The owner before a change of name or namespace, until all CRDs have the new mark.
+    former: Option<String>,
 }
 
 impl Child for CrdSet {
@@ -63,22 +67,33 @@ impl Child for CrdSet {
         Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
     }
 
+    async fn needs_repair(call: &Call, request: &DiffRequest) -> Result<bool> {
+        let answers = call.context.roll_calls.answers(call, request, Roll::Crds).await?;
+        let missing: BTreeSet<_> = answers.iter().filter(|(_, live)| live.is_none()).map(|(crd, _)| crd).collect();
+        missing.iter().for_each(|crd| call.notice(&format!("{crd} is missing, and is made again")));
+        Ok(!missing.is_empty())
+    }
+
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        Bodies::unpack(&step, &request.inputs).await?.write(request.preview).await?;
+        Bodies::unpack(&step, &request.inputs, None).await?.write(request.preview).await?;
         Ok(CreateResponse { id: "crds".to_owned(), outputs: stored::to_outputs(&Outputs::default()) })
     }
 
     async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let outcome = Bodies::unpack(&step, &request.inputs).await?.write(request.preview).await;
-        let outputs = stored::to_outputs(&Outputs { unconfirmed: outcome.is_err(), ..Outputs::default() });
+        let old_owner = || Some(request.old_inputs.get(details::STORED)?.get("owner")?.as_str()?.to_owned());
+        let former = stored::from_map::<Outputs>(&request.old_outputs)?.former.or_else(old_owner);
+        let outcome = Bodies::unpack(&step, &request.inputs, former.clone()).await?.write(request.preview).await;
+        let unconfirmed = outcome.is_err();
+        let outputs =
+            stored::to_outputs(&Outputs { unconfirmed, former: former.filter(|_| unconfirmed), ..Outputs::default() });
         super::keeping(outcome, request.preview, &request.id, outputs)
     }
 
     async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let drift = Bodies::unpack(&step, &request.inputs).await?.drift().await?;
+        let drift = Bodies::unpack(&step, &request.inputs, None).await?.drift().await?;
         if !drift.is_empty() {
             step.op.notice(&format!("these CRDs are missing or were changed: {}", drift.join(", ")));
         }
@@ -102,7 +117,7 @@ struct Bodies<'a> {
 }
 
 impl<'a> Bodies<'a> {
-    async fn unpack(step: &'a Step<'a>, inputs: &Map) -> Result<Self> {
+    async fn unpack(step: &'a Step<'a>, inputs: &Map, former: Option<String>) -> Result<Self> {
         let Details { directory, templated, stamps, created_in, owner, namespace, create_only, inherited } =
             details::of(inputs)?;
         let unpack = move || -> Result<_> {
@@ -119,10 +134,10 @@ impl<'a> Bodies<'a> {
             Ok((files.collect(), templated.collect::<Result<_>>()?))
         };
         let (files, templated) = tokio::task::spawn_blocking(unpack).await?.context("the CRDs in state are damaged")?;
-        let adoption = match (step.settings.apply.adopt, inherited) {
-            (true, _) => CrdAdoption::All,
-            (false, true) => CrdAdoption::Unmarked,
-            (false, false) => CrdAdoption::None,
+        let adoption = if step.settings.apply.adopt {
+            CrdAdoption::All
+        } else {
+            CrdAdoption::Inherited { former, unmarked: inherited }
         };
         let options = CrdOptions { manager: MANAGER.to_owned(), owner, create_only, adoption };
         Ok(Self { step, files, templated, namespace, options })

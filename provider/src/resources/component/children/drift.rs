@@ -9,13 +9,13 @@ use std::collections::BTreeMap;
 use keelson_cluster::{FieldChange, Step};
 use keelson_pulumi_plugin::{Change, ChangeKind, DiffRequest, Map, Path, Segment, Value};
 
-use crate::resources::stored::secret_if;
+use crate::redact::Redactor;
 
 /// The output that lists the paths.
 const PATHS: &str = "drift";
 
 /// Returns the inputs to store.
-pub fn record(outputs: &mut Map, inputs: Map, fields: Vec<FieldChange>) -> Map {
+pub fn record(outputs: &mut Map, inputs: Map, fields: Vec<FieldChange>, redactor: &Redactor) -> Map {
     let secrets = Value::map_marks(&inputs).secret;
     let mut inputs = Value::Object(inputs);
     let mut live = Value::Object(Map::new());
@@ -25,6 +25,7 @@ pub fn record(outputs: &mut Map, inputs: Map, fields: Vec<FieldChange>) -> Map {
         // The keys inside a secret are secret too.
         let (path, value) = match secrets.iter().find(|secret| path.starts_with(secret)) {
             Some(secret) => (secret.clone(), Some(Value::secret("changed"))),
+            None if may_show_secret(&path, before.as_ref(), &secrets, redactor) => (path, before.map(Value::secret)),
             None => {
                 if let Some((input, (live, wanted))) = inputs.at_mut(&path).zip(before.clone().zip(after))
                     && matches!(input, Value::String(_) | Value::Number(_) | Value::Bool(_))
@@ -32,8 +33,7 @@ pub fn record(outputs: &mut Map, inputs: Map, fields: Vec<FieldChange>) -> Map {
                 {
                     *input = live.into();
                 }
-                let holds_secret = secrets.iter().any(|secret| secret.starts_with(&path));
-                (path, before.map(|value| secret_if(holds_secret, value)))
+                (path, before.map(Value::from))
             }
         };
         if let Some(value) = value {
@@ -49,6 +49,16 @@ pub fn record(outputs: &mut Map, inputs: Map, fields: Vec<FieldChange>) -> Map {
     }
     outputs.insert(PATHS.to_owned(), paths.into());
     if let Value::Object(inputs) = inputs { inputs } else { Map::new() }
+}
+
+/// Whether the live value at a path may have a secret in it. An edit may shift the items of a list.
+fn may_show_secret(path: &Path, live: Option<&serde_json::Value>, secrets: &[Path], redactor: &Redactor) -> bool {
+    let shares_list = |secret: &Path| {
+        let index = secret.segments().iter().rposition(|segment| matches!(segment, Segment::Index(_)));
+        index.is_some_and(|index| path.segments().starts_with(&secret.segments()[..index]))
+    };
+    secrets.iter().any(|secret| secret.starts_with(path) || shares_list(secret))
+        || live.map(ToString::to_string).is_some_and(|text| redactor.redact(&text) != text)
 }
 
 /// Adds the changes that repair the recorded drift, but for those that the user ignores.

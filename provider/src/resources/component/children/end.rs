@@ -37,6 +37,8 @@ pub struct Details {
     pub hooks_before_wait: bool,
     /// From *begin*.
     pub took_over_at: Option<u32>,
+    /// From *begin*.
+    pub reinstalls: u32,
     pub objects: Vec<Entry>,
 }
 
@@ -80,6 +82,8 @@ pub struct Progress {
     pub awaited: Option<String>,
     /// The last revision whose hooks have run.
     hooked: Option<u32>,
+    /// The installation that `hooked` is of.
+    reinstalls: u32,
     /// After a failure, the versions of the Jobs that have completed all the same.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     finished_jobs: BTreeSet<String>,
@@ -123,7 +127,8 @@ impl Child for End {
             let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
             let details: Details = details::of(&request.inputs)?;
             let objects = live::read(&step, &details.objects, Vec::new()).await?;
-            outputs.extend(live::outputs(&details.hooks.namespace, &details.objects, objects));
+            let refreshed = live::outputs(&details.hooks.namespace, &details.objects, objects, Some(&outputs));
+            outputs.extend(refreshed);
         }
         Ok(Some(ReadResponse { id: request.id, inputs: None, outputs }))
     }
@@ -163,17 +168,19 @@ impl<'a> Closing<'a> {
         Ok(Self {
             step,
             revision: hooks::revision(inputs),
-            hooked: before.hooked.or(details.took_over_at),
+            hooked: before.hooked.filter(|_| before.reinstalls == details.reinstalls).or(details.took_over_at),
             details,
             finished_jobs,
         })
     }
 
     async fn run(mut self, preview: bool) -> Result<Map> {
+        let reinstalls = self.details.reinstalls;
         if preview {
             self.run_hooks(true).await?;
             let awaited = Some(self.details.digest());
-            let mut outputs = stored::to_outputs(&Progress { awaited, hooked: self.revision, ..Progress::default() });
+            let mut outputs =
+                stored::to_outputs(&Progress { awaited, hooked: self.revision, reinstalls, ..Progress::default() });
             outputs.extend(live::KEYS.map(|key| (key.to_owned(), Value::Unknown)));
             return Ok(outputs);
         }
@@ -183,7 +190,7 @@ impl<'a> Closing<'a> {
         };
         let awaited = outcome.is_ok().then(|| self.details.digest());
         let finished_jobs = if outcome.is_ok() { BTreeSet::new() } else { self.finished_jobs };
-        let mut outputs = stored::to_outputs(&Progress { awaited, hooked: self.hooked, finished_jobs });
+        let mut outputs = stored::to_outputs(&Progress { awaited, hooked: self.hooked, reinstalls, finished_jobs });
         outputs.extend(live);
         super::keeping(outcome, false, ID, outputs)
     }
@@ -195,7 +202,7 @@ impl<'a> Closing<'a> {
         let seen = self.wait().await.map_err(|error| self.with_held_hooks(error))?;
         self.run_hooks(false).await?;
         let objects = live::read(&self.step, &self.details.objects, seen).await?;
-        Ok(live::outputs(&self.details.hooks.namespace, &self.details.objects, objects))
+        Ok(live::outputs(&self.details.hooks.namespace, &self.details.objects, objects, None))
     }
 
     /// Returns the objects that the wait saw.

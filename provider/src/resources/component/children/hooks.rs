@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use keelson_chart::HookEvent;
+use keelson_cluster::Object;
 use keelson_pulumi_plugin::{ChangeKind, CheckRequest, DiffRequest, DiffResponse, Map, Value};
-use keelson_release::{Hook, HookRunner};
+use keelson_release::{Hook, HookRunner, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
 use crate::call::Call;
 use crate::claims::Claim;
-use crate::resources::component::details;
+use crate::resources::component::{details, ownership};
 use crate::resources::diff::changes;
 
 /// The input that holds a Chart's `namespace/name`. Another one is another installation, with hooks of its own.
@@ -43,12 +44,18 @@ impl Hooks {
             return Ok(());
         }
         let grace = Duration::from_secs(step.settings.wait.failure_grace.into());
-        let runner =
-            HookRunner { cluster: &step.cluster, op: &step.op, namespace: &self.namespace, release: None, grace };
+        let is_own = &|live: &Object| {
+            ownership::helm_release(live).is_none() && Stamp::of(live).is_some_and(|stamp| step.is_of_component(&stamp))
+        };
+        let runner = HookRunner { cluster: &step.cluster, op: &step.op, namespace: &self.namespace, is_own, grace };
         Ok(runner.run(&mut self.hooks, event).await?)
     }
 
     pub async fn run_for_deletion(&mut self, step: &Step<'_>, event: HookEvent) -> Result<()> {
+        if step.namespace_uid(&self.namespace).await? == Some(None) {
+            step.op.notice(&format!("the {event} hooks do not run, since the namespace {} is gone", self.namespace));
+            return Ok(());
+        }
         let outcome = self.run(step, event, false).await;
         outcome
             .context("cannot delete the Chart (to delete it without its hooks, run `pulumi up` with `skipHooks` first)")

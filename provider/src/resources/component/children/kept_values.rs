@@ -127,7 +127,7 @@ impl Child for KeptValues {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         let details: Details = details::of(&request.inputs)?;
         let mut kept = Kept::default();
-        keep_live_values(&step, &details, details.objects.iter().collect(), &mut kept).await?;
+        keep_live_values(&step, &details, details.objects.iter().collect(), None, &mut kept).await?;
         Ok(CreateResponse { id: "kept-values".to_owned(), outputs: kept.to_outputs() })
     }
 
@@ -149,18 +149,25 @@ impl Child for KeptValues {
                 }
             }
         }
-        keep_live_values(&step, &new, new.arrivals_since(&old), &mut kept).await?;
+        keep_live_values(&step, &new, new.arrivals_since(&old), Some(&new.component), &mut kept).await?;
         Ok(kept.to_outputs())
     }
 }
 
-async fn keep_live_values(step: &Step<'_>, details: &Details, objects: Vec<&Generated>, kept: &mut Kept) -> Result<()> {
+/// `maker` names the component if its present seed has made objects already. Under a new parent the name is the same.
+async fn keep_live_values(
+    step: &Step<'_>,
+    details: &Details,
+    objects: Vec<&Generated>,
+    maker: Option<&str>,
+    kept: &mut Kept,
+) -> Result<()> {
     for Generated { object: Listed(object), fields } in objects {
         let Some(live) = step.cluster.get(&step.op, object).await? else { continue };
         let is_taken_over = if live.annotation("helm.sh/hook").is_some() {
-            peer::manages(&live) || continues_an_installation(step, details).await?
+            peer::manages(&live) || continues_an_installation(step, details, maker).await?
         } else {
-            is_inherited(step, &details.component, object, &live)
+            is_inherited(step, maker, object, &live)
         };
         if !is_taken_over {
             continue;
@@ -183,16 +190,18 @@ async fn keep_live_values(step: &Step<'_>, details: &Details, objects: Vec<&Gene
 }
 
 /// A hook's object has no stamp, and also outlives an installation that was deleted.
-async fn continues_an_installation(step: &Step<'_>, details: &Details) -> Result<bool> {
+async fn continues_an_installation(step: &Step<'_>, details: &Details, maker: Option<&str>) -> Result<bool> {
     let Some(Listed(object)) = &details.witness else { return Ok(false) };
     let live = step.cluster.get_metadata(&step.op, object).await?;
-    Ok(live.is_some_and(|live| !ownership::is_kept(&live) && is_inherited(step, &details.component, object, &live)))
+    Ok(live.is_some_and(|live| !ownership::is_kept(&live) && is_inherited(step, maker, object, &live)))
 }
 
 /// Whether the Chart is about to take the object over, also from an earlier life of its own.
-fn is_inherited(step: &Step<'_>, component: &str, object: &ObjectRef, live: &Object) -> bool {
+fn is_inherited(step: &Step<'_>, maker: Option<&str>, object: &ObjectRef, live: &Object) -> bool {
     match Stamp::of(live).filter(|stamp| stamp.is_of_same_stack(&step.stamp(0))) {
-        Some(stamp) => !ChildName::of(object).is_named_by(&stamp.urn, component) || ownership::is_kept(live),
+        Some(stamp) => {
+            !maker.is_some_and(|maker| ChildName::of(object).is_named_by(&stamp.urn, maker)) || ownership::is_kept(live)
+        }
         None => peer::manages(live) || step.settings.apply.adopt,
     }
 }

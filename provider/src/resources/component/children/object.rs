@@ -9,7 +9,7 @@ use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
     ReadRequest, ReadResponse, UpdateRequest, Value,
 };
-use keelson_release::Stamp;
+use keelson_release::{Release, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
@@ -21,6 +21,7 @@ use crate::resources::component::epoch;
 use crate::resources::component::names::{ChildName, Listed};
 use crate::resources::component::ownership::{self, Tenure};
 use crate::resources::component::peer::Moved;
+use crate::resources::component::roll_call::Roll;
 use crate::resources::{diff, stored};
 
 pub struct ObjectChild;
@@ -54,6 +55,15 @@ impl Written {
         Ok(object)
     }
 
+    /// Whether the child in `request` has lost the live object to a takeover that the program has undone.
+    pub async fn must_take_back(&self, call: &Call, request: &DiffRequest, live: &Object) -> Result<bool> {
+        if ownership::successor(live, &self.tenure).is_none() {
+            return Ok(false);
+        }
+        let step = Step::start(call, &request.urn, &request.inputs, None).await?;
+        ownership::is_on_loan(&step, live, &self.tenure).await
+    }
+
     fn id(&self) -> String {
         self.object.as_ref().map(|Listed(object)| ChildName::of(object).key).unwrap_or_default()
     }
@@ -77,11 +87,23 @@ impl Before {
     }
 
     /// The state that a write of this object leads to, if the child may make it.
-    pub fn admit(&self, step: &Step<'_>, object: &ObjectRef, live: Option<&Object>) -> Result<Written> {
+    pub async fn admit(
+        &self,
+        step: &Step<'_>,
+        object: &ObjectRef,
+        live: Option<&Object>,
+        preview: bool,
+    ) -> Result<Written> {
         let (ours, options) = (step.stamp(0), &step.settings.apply);
         let admission = match self {
             Self::Nothing => ownership::admit_new(live, &ours, options),
-            Self::Ours(written) => ownership::admit_again(live, &ours, &written.tenure, options),
+            Self::Ours(Written { tenure, .. }) => {
+                let is_on_loan = match live {
+                    Some(live) => ownership::is_on_loan(step, live, tenure).await?,
+                    None => false,
+                };
+                ownership::admit_again(live, &ours, tenure, options, is_on_loan)
+            }
             Self::Moved(moved) => {
                 moved.check_same_cluster(live, step.cluster.server())?;
                 let token = Stamp::token_after(live.and_then(Stamp::of).as_ref());
@@ -89,8 +111,14 @@ impl Before {
             }
         };
         let admission = admission.map_err(|refusal| anyhow::anyhow!("{object} {refusal}"))?;
-        if let Some(owner) = admission.taken_from {
-            step.op.warn(&format!("{} takes over {object} from {owner}", step.urn));
+        if let Some((owner, live)) = admission.taken_from.zip(live) {
+            let release = Release::owning(&step.cluster, live);
+            if release.is_some() || !Stamp::of(live).is_some_and(|stamp| step.is_of_component(&stamp)) {
+                step.op.warn(&format!("{} takes over {object} from {owner}", step.urn));
+            }
+            if let Some(release) = release.filter(|_| !preview) {
+                release.cede_to(&step.op, &ours).await?;
+            }
         }
         Ok(Written {
             object: Some(Listed(object.clone())),
@@ -135,9 +163,13 @@ impl Child for ObjectChild {
     async fn needs_repair(call: &Call, request: &DiffRequest) -> Result<bool> {
         let written: Written = stored::from_map(&request.old_outputs)?;
         let Some(Listed(object)) = &written.object else { return Ok(false) };
-        if call.context.roll_calls.misses(call, request, object).await? {
-            call.notice(&format!("{object} is missing, and is made again"));
-            return Ok(true);
+        match call.context.roll_calls.answers(call, request, Roll::Objects).await?.get(&object.id()) {
+            Some(None) => {
+                call.notice(&format!("{object} is missing, and is made again"));
+                return Ok(true);
+            }
+            Some(Some(live)) if written.must_take_back(call, request, live).await? => return Ok(true),
+            _ => {}
         }
         if !object.runs_once() {
             return Ok(false);
@@ -170,7 +202,7 @@ impl Child for ObjectChild {
             None => {}
             Some(keelson_cluster::Drift::Missing) => return Ok(None),
             Some(keelson_cluster::Drift::Changed(fields)) => {
-                inputs = Some(drift::record(&mut outputs, request.inputs, fields));
+                inputs = Some(drift::record(&mut outputs, request.inputs, fields, call.redactor()));
             }
         }
         Ok(Some(ReadResponse { id: request.id, inputs, outputs }))
@@ -207,7 +239,7 @@ impl Write<'_> {
         }
 
         let mut survey = cluster.survey(op, &desired, &options).await?;
-        let written = self.before.admit(&self.step, reference, survey.live(reference))?;
+        let written = self.before.admit(&self.step, reference, survey.live(reference), preview).await?;
         if self.must_run_again(survey.live(reference), &written).await? {
             op.notice(&format!("{reference} has failed, and is made again"));
             if preview {

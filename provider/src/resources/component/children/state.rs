@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
 };
+use keelson_release::Stamp;
 use serde::{Deserialize, Serialize};
 
 use super::Child;
@@ -75,6 +76,13 @@ impl Child for State {
         Ok(DiffResponse { changes, ..DiffResponse::default() })
     }
 
+    async fn needs_repair(call: &Call, request: &DiffRequest) -> Result<bool> {
+        let Inputs { namespace, create_namespace, .. } = stored::from_map(&request.inputs)?;
+        let Some(namespace) = namespace.filter(|_| create_namespace) else { return Ok(false) };
+        let step = Step::start(call, &request.urn, &request.inputs, None).await?;
+        Ok(step.namespace_uid(&namespace).await? == Some(None))
+    }
+
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let inputs: Inputs = stored::from_map(&request.inputs)?;
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
@@ -106,7 +114,11 @@ impl Child for State {
 
 async fn create_namespace(step: &Step<'_>, inputs: &Inputs, preview: bool) -> Result<()> {
     match (inputs.namespace.as_deref(), inputs.create_namespace, preview) {
-        (Some(name), true, false) => step.cluster.ensure_namespace(&step.op, name, MANAGER).await?,
+        (Some(name), true, false) => {
+            // The chart may have the namespace among its objects, and must not find it someone else's.
+            let stamp = step.stamp(0).to_annotation();
+            step.cluster.ensure_namespace(&step.op, name, MANAGER, Some((Stamp::ANNOTATION, &stamp))).await?;
+        }
         (Some(name), false, true) => step.cluster.foresee_namespace(&step.op, name).await,
         _ => {}
     }

@@ -46,6 +46,12 @@ impl<'a> Step<'a> {
         Stamp { token, ..ownership::stamp(self.call, self.urn) }
     }
 
+    /// Whether a stamp is that of a child of this child's component.
+    pub fn is_of_component(&self, stamp: &Stamp) -> bool {
+        stamp.is_of_same_stack(&self.stamp(0))
+            && names::component_of(&Urn::from(stamp.urn.as_str())) == names::component_of(self.urn)
+    }
+
     pub fn stamped(&self, mut object: Object, written: &Written) -> Desired {
         object.set_annotation(Stamp::ANNOTATION, &self.stamp(written.tenure.token).to_annotation());
         epoch::mark(&mut object, written.created_in.as_deref());
@@ -64,6 +70,14 @@ impl<'a> Step<'a> {
     pub async fn metadata_of(&self, objects: &[&ObjectRef]) -> Result<Vec<Option<Object>>> {
         let reads: Vec<_> = objects.iter().map(|object| self.cluster.get_metadata(&self.op, object)).collect();
         Ok(stream::iter(reads).buffered(READS_AT_ONCE).try_collect().await?)
+    }
+
+    /// The UID of a namespace: `Some(None)` if it is gone or on its way out, and `None` if it may not be read.
+    pub async fn namespace_uid(&self, name: &str) -> Result<Option<Option<String>>> {
+        match self.cluster.get_metadata(&self.op, &ObjectRef::new("v1", "Namespace", None, name)).await {
+            Err(error) if error.is_forbidden() => Ok(None),
+            live => Ok(Some(live?.filter(|live| !live.is_terminating()).and_then(|live| Some(live.uid()?.to_owned())))),
+        }
     }
 
     /// Whether the child's object is a Job or a Pod whose failure would fail every run.
