@@ -4,6 +4,8 @@
 
 #[path = "../../provider/crates/pulumi-plugin/src/error.rs"]
 mod error;
+#[path = "../../provider/crates/pulumi-plugin/src/json.rs"]
+mod json;
 #[path = "../../provider/crates/pulumi-plugin/src/path.rs"]
 mod path;
 #[path = "../../provider/crates/pulumi-plugin/src/wire/special.rs"]
@@ -12,6 +14,10 @@ mod special;
 mod structs;
 #[path = "../../provider/crates/pulumi-plugin/src/value.rs"]
 mod value;
+
+mod wire {
+    pub(crate) use super::special;
+}
 
 use error::{Error, Result};
 use path::{Path, Segment};
