@@ -17,7 +17,7 @@ const SHORTEST_INSIDE_WORDS: usize = 6;
 /// Hiding a shorter word would give it away by its context.
 const SHORTEST: usize = 3;
 
-const LONGEST_STORED: usize = 256;
+const LONGEST_STORED: usize = 8 * 1024;
 
 /// The secrets of one call. Clones share them.
 #[derive(Clone, Default)]

@@ -11,6 +11,9 @@ use crate::{Error, History, MANAGER, Release, Result, Stamp};
 
 /// On a deployed record: some of its objects have gone to another resource.
 pub(crate) const CEDED: &str = "keelson.dev/ceded";
+/// On an adopted object: the release that has left it behind. A lack of records alone proves nothing, since another tool
+/// may keep them elsewhere.
+const LEFT_BY: &str = "keelson.dev/left-by";
 
 impl Release {
     /// The release that a live object says it belongs to.
@@ -19,8 +22,20 @@ impl Release {
     }
 
     /// Whether `former` may take back, without `adopt`, an object that this release took from it.
-    pub async fn gives_back_to(&self, op: &Operation, former: &Stamp) -> Result<bool> {
-        Ok(self.visible_history(op).await?.is_some_and(|history| history.gives_back_to(former)))
+    pub async fn gives_back_to(&self, op: &Operation, former: &Stamp, live: &Object) -> Result<bool> {
+        Ok(self.visible_history(op).await?.is_some_and(|history| history.gives_back_to(former, is_left_behind(live))))
+    }
+
+    /// Notes on adopted objects that the release is about to be uninstalled without them.
+    pub(crate) async fn leave_behind(&self, op: &Operation, objects: &[ObjectRef]) -> Result<()> {
+        let patch = Patch::Merge(json!({"metadata": {"annotations": {LEFT_BY: self.id.to_string()}}}));
+        for object in objects {
+            let live = self.cluster.get_metadata(op, object).await?;
+            if live.as_ref().and_then(release_of).as_ref() == Some(&self.id) {
+                self.cluster.patch(op, object, &patch, MANAGER).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Notes that `taker` is about to take one of the objects, unless the release is another stack's.
@@ -44,6 +59,10 @@ impl Release {
             outcome => outcome.map(Some),
         }
     }
+}
+
+pub(crate) fn is_left_behind(live: &Object) -> bool {
+    release_of(live).is_some_and(|release| live.annotation(LEFT_BY) == Some(&release.to_string()))
 }
 
 /// Whether the `part` of a chart's objects is the installation itself, so that it takes the place of an install or an

@@ -104,9 +104,9 @@ impl History {
         (!(is_unsettled && newer.is_of_same_stack(holder))).then_some(newer)
     }
 
-    /// Whether the release is gone, or of the same stack as `former`.
-    pub(crate) fn gives_back_to(&self, former: &Stamp) -> bool {
-        self.current().is_none() || self.stamp().is_some_and(|stamp| stamp.is_of_same_stack(former))
+    /// Whether the release is of the same stack as `former`, or has gone and left the object behind.
+    pub(crate) fn gives_back_to(&self, former: &Stamp, is_left_behind: bool) -> bool {
+        is_left_behind && self.current().is_none() || self.stamp().is_some_and(|stamp| stamp.is_of_same_stack(former))
     }
 
     /// Whether another resource has taken objects of the last revision.

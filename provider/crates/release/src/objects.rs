@@ -134,7 +134,9 @@ impl Release {
         }
         let unseen = History::default();
         let is_given_back = |conflict: &Conflict| match &conflict.release {
-            Some(other) => histories[other].as_ref().is_some_and(|history| history.gives_back_to(&claimant.stamp)),
+            Some(other) => histories[other]
+                .as_ref()
+                .is_some_and(|history| history.gives_back_to(&claimant.stamp, conflict.is_left_behind)),
             None => conflict.stamp.as_ref().is_some_and(|stamp| stamp.is_of_same_stack(&claimant.stamp)),
         };
         let is_allowed = |conflict: &Conflict| {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use keelson_cluster::{Object, ObjectRef};
 use serde::{Deserialize, Serialize};
 
-use crate::{History, ReleaseId};
+use crate::{History, ReleaseId, handover};
 
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 const RELEASE_NAME: &str = "meta.helm.sh/release-name";
@@ -198,6 +198,7 @@ pub struct Conflict {
     pub(crate) stamp: Option<Stamp>,
     /// The deployed revision has the object, so its owner took it from this release.
     pub(crate) was_ours: bool,
+    pub(crate) is_left_behind: bool,
     /// The URN of that release's resource, if it is in the claimant's stack.
     pub(crate) sibling: Option<String>,
     pub(crate) by_pulumi_kubernetes: bool,
@@ -220,6 +221,7 @@ impl Conflict {
             release,
             stamp,
             was_ours,
+            is_left_behind: handover::is_left_behind(live),
             sibling: None,
             by_pulumi_kubernetes: written_by_pulumi_kubernetes(live),
         }

@@ -227,7 +227,7 @@ impl Assembly<'_> {
 
     fn hooks(&self, events: [HookEvent; 3]) -> Hooks {
         let hooks = self.hooks_at(events).map(|(hook, _)| hook.clone()).collect();
-        Hooks { chart: self.installation.chart.clone(), namespace: self.namespace.clone(), hooks }
+        Hooks { chart: self.installation.chart.clone(), namespace: self.namespace.clone(), hooks, ..Hooks::default() }
     }
 
     /// The inputs of *begin* or *end*.

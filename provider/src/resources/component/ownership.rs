@@ -7,7 +7,7 @@ use keelson_schema::ApplyInputs;
 use serde::{Deserialize, Serialize};
 
 use super::children::step::Step;
-use super::peer;
+use super::{names, peer};
 use crate::call::Call;
 
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
@@ -53,6 +53,16 @@ pub fn stamp(call: &Call, urn: &Urn) -> Stamp {
     Stamp { project, stack, owner: call.context.config.owner.clone(), urn: urn.to_string(), token: 0 }
 }
 
+pub fn is_of_same_component(left: &Stamp, right: &Stamp) -> bool {
+    let component = |stamp: &Stamp| names::component_of(&Urn::from(stamp.urn.as_str()));
+    left.is_of_same_stack(right) && component(left) == component(right)
+}
+
+/// Whether `createNamespace` left the stamp. It alone has no token, since no child holds the namespace by it.
+pub fn is_of_created_namespace(stamp: &Stamp) -> bool {
+    stamp.token == 0
+}
+
 /// Decides for a child that does not have the object in its state. The token of `ours` does not count.
 pub fn admit_new(live: Option<&Object>, ours: &Stamp, options: &ApplyInputs) -> Result<Admission, Refusal> {
     let stamp = live.and_then(Stamp::of);
@@ -61,7 +71,13 @@ pub fn admit_new(live: Option<&Object>, ours: &Stamp, options: &ApplyInputs) -> 
     // A release that adopts an object may leave the stamp on it.
     match stamp.as_ref().filter(|_| !is_of_a_release(live)) {
         Some(stamp) if stamp.is_of_same_resource(ours) => take(None),
-        Some(stamp) if stamp.is_of_same_stack(ours) => take(Some(stamp.to_string())),
+        // A namespace holds the objects of the Chart that created it, so no sibling may come to delete it.
+        Some(stamp)
+            if stamp.is_of_same_stack(ours)
+                && (!is_of_created_namespace(stamp) || is_of_same_component(stamp, ours)) =>
+        {
+            take(Some(stamp.to_string()))
+        }
         _ if peer::manages(live) && !(options.adopt && options.adopt_from_pulumi_kubernetes) => {
             Err(Refusal::PulumiKubernetes)
         }
@@ -91,14 +107,14 @@ pub fn admit_again(
     Ok(Admission { token: Stamp::token_after(stamp.as_ref()), taken_from })
 }
 
-/// Whether another resource of the stack, or a release that is gone, has taken the object. A child that is still in the
-/// program takes it back: the takeover has been undone, and the other resource is about to be deleted.
+/// Whether another resource of the stack has taken the object, or a release that `atomic` has uninstalled. A child that is
+/// still in the program takes it back: the takeover has been undone, and the other resource is about to be deleted.
 pub async fn is_on_loan(step: &Step<'_>, live: &Object, tenure: &Tenure) -> anyhow::Result<bool> {
     let ours = step.stamp(0);
     let newer = Stamp::of(live).filter(|stamp| stamp.token > tenure.token);
     match Release::owning(&step.cluster, live).filter(|_| helm_release(live) != tenure.helm_release) {
         _ if newer.as_ref().is_some_and(|stamp| !stamp.is_of_same_stack(&ours)) => Ok(false),
-        Some(release) => Ok(release.gives_back_to(&step.op, &ours).await?),
+        Some(release) => Ok(release.gives_back_to(&step.op, &ours, live).await?),
         None => Ok(newer.is_some()),
     }
 }

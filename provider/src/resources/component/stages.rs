@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use keelson_cluster::{Cluster, ObjectRef, Operation, Result, Stage};
+use keelson_cluster::{Cluster, Object, ObjectRef, Operation, Result, Stage};
 
 use super::body::Member;
 use super::depends_on;
@@ -51,12 +51,37 @@ impl Stages {
 }
 
 /// Whether an installation of these objects has come as far as its workloads, or its last stage if it has none.
-/// Jobs and Pods tell nothing, since they may have been cleared away.
 pub async fn has_got_far(cluster: &Cluster, op: &Operation, objects: impl Iterator<Item = &ObjectRef>) -> Result<bool> {
+    let (_, late) = early_and_late(objects);
+    Ok(late.is_empty() || any(cluster, op, &late, Option::is_some).await?)
+}
+
+/// Whether an installation lacks its workloads and also something that precedes them. The workloads alone may have been
+/// deleted by hand, to get past an immutable field.
+pub async fn has_stopped_early(
+    cluster: &Cluster,
+    op: &Operation,
+    objects: impl Iterator<Item = &ObjectRef>,
+) -> Result<bool> {
+    let (early, late) = early_and_late(objects);
+    Ok(!any(cluster, op, &late, Option::is_some).await? && any(cluster, op, &early, Option::is_none).await?)
+}
+
+/// Jobs and Pods tell nothing, since they may have been cleared away.
+fn early_and_late<'a>(objects: impl Iterator<Item = &'a ObjectRef>) -> (Vec<&'a ObjectRef>, Vec<&'a ObjectRef>) {
     let lasting: Vec<_> = objects.filter(|object| !object.runs_once()).collect();
-    let Some(last) = lasting.iter().map(|object| Stage::of(object)).max() else { return Ok(true) };
-    for object in lasting {
-        if Stage::of(object) >= last.min(Stage::Workload) && cluster.get_metadata(op, object).await?.is_some() {
+    let late = lasting.iter().map(|object| Stage::of(object)).max().map(|last| last.min(Stage::Workload));
+    lasting.into_iter().partition(|object| Some(Stage::of(object)) < late)
+}
+
+async fn any(
+    cluster: &Cluster,
+    op: &Operation,
+    objects: &[&ObjectRef],
+    test: fn(&Option<Object>) -> bool,
+) -> Result<bool> {
+    for object in objects {
+        if test(&cluster.get_metadata(op, object).await?) {
             return Ok(true);
         }
     }

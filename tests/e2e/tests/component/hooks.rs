@@ -152,3 +152,32 @@ async fn a_new_chart_elsewhere_runs_its_install_hooks_although_it_gains_cluster_
     stack.remove("old").chart("new", json!({"chart": chart, "namespace": elsewhere.namespace()})).up().await.succeeds();
     assert_eq!(elsewhere.names("ConfigMap").await, ["object", "pre-install"]);
 }
+
+#[tokio::test]
+async fn a_change_after_the_workload_was_deleted_by_hand_is_an_upgrade() {
+    let t = Test::new().await;
+    let hooks = ["pre-install", "pre-upgrade"].map(witness).concat();
+    let all = hooks + &config_map("settings", "{{ .Values.value }}") + &deployment("web", "app");
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": t.chart("app").template("all.yaml", all)})).up().await.succeeds();
+
+    t.delete("Deployment", "web").await;
+    t.until_gone("Deployment", "web").await;
+    stack.set("app", "values", json!({"value": "b"})).up().await.succeeds();
+    for (event, revision) in [("pre-install", "1"), ("pre-upgrade", "2")] {
+        assert_eq!(value_of(&t, "ConfigMap", event).await, revision, "{event}");
+    }
+}
+
+#[tokio::test]
+async fn an_object_may_become_a_hook_after_its_chart_was_renamed_with_an_alias() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("a.yaml", config_map("pre-upgrade", "plain"));
+    let stack = t.stack(Language::Python).await;
+    stack.chart("old", json!({"chart": chart})).up().await.succeeds();
+    let options = "pulumi.ResourceOptions(aliases=[pulumi.Alias(name='old')])";
+    stack.remove("old").code(format!("keelson.Chart('new', chart='{chart}', opts={options})")).up().await.succeeds();
+
+    chart.template("a.yaml", witness("pre-upgrade"));
+    stack.up().await.succeeds().says(["pre-upgrade"]);
+}

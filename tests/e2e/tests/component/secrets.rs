@@ -95,7 +95,8 @@ async fn a_failed_delete_hook_does_not_quote_secrets() {
     let failing = job("bye", "app") + "          imagePullPolicy: {{ .Values.password | upper }}";
     let chart = t.chart("app").template("all.yaml", hook("pre-delete", failing));
     let stack = t.driver();
-    stack.chart("app", json!({"chart": chart, "values": {"password": secret(PASSWORD)}})).up().await.succeeds();
+    let token = format!("{PASSWORD}-{}", "x".repeat(1000));
+    stack.chart("app", json!({"chart": chart, "values": {"password": secret(token)}})).up().await.succeeds();
     assert_hidden(&stack.exported_state());
     assert_hidden(&stack.destroy().await.fails_with(["pre-delete", "[secret]"]).text());
 }

@@ -11,6 +11,7 @@ for_release_and_chart!(
     a_hook_does_not_replace_the_object_of_another_resource,
     a_templated_crd_outlives_its_resource_once_another_has_it_in_crds,
     a_chart_may_hold_the_namespace_that_was_created_for_it,
+    an_object_is_not_taken_back_from_a_release_whose_records_are_elsewhere,
 );
 
 /// A chart that fails, after its other objects are written, if `broken` is set.
@@ -125,4 +126,58 @@ async fn an_atomic_release_that_fails_to_take_a_charts_place_leaves_its_objects(
     assert_eq!(t.uid("Deployment", "web").await, uid);
     stack.destroy().await.succeeds();
     assert!(!t.exists("Deployment", "web").await);
+}
+
+async fn an_object_is_not_taken_back_from_a_release_whose_records_are_elsewhere(resource: &str) {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("settings.yaml", config_map("settings", "{{ .Values.value }}"));
+    let stack = declare(&t, resource, json!({"chart": chart, "values": {"value": "ours"}}));
+    stack.up().await.succeeds();
+    t.helm4().run(format!("install other {chart} --set value=theirs --take-ownership --force-conflicts")).await;
+    t.delete("Secret", "sh.helm.release.v1.other.v1").await;
+
+    stack.up().await.changes_nothing();
+    stack.set("app", "values", json!({"value": "changed"})).up().await.fails_with(["/other", "adopt"]);
+    stack.destroy().await.succeeds();
+    assert_eq!(t.get("ConfigMap", "settings").await["data"]["value"], "theirs");
+}
+
+#[tokio::test]
+async fn atomic_deletes_what_an_earlier_attempt_made_and_spares_what_it_adopted() {
+    let t = Test::new().await;
+    t.apply(config_map("settings", "theirs")).await;
+    let stack = declare(&t, RELEASE, json!({"chart": breakable(&t), "adopt": true, "values": {"broken": true}}));
+    stack.up().await.fails_with(["migrate"]);
+    stack.set("app", "atomic", true).up().await.fails_with(["was uninstalled"]);
+    assert!(t.exists("ConfigMap", "settings").await && !t.exists("Deployment", "web").await);
+}
+
+#[tokio::test]
+async fn a_namespace_that_a_chart_created_is_not_a_siblings_to_take() {
+    let t = Test::new().await;
+    let namespace = t.unique("own");
+    let chart = t.chart("app").template("settings.yaml", config_map("settings", "1"));
+    let stack = declare(&t, CHART, json!({"chart": chart, "namespace": namespace, "createNamespace": true}));
+    stack.up().await.succeeds();
+
+    let object = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}});
+    stack.declare(MANIFEST, "sibling", json!({"objects": [object]})).up().await.fails_with(["exist", "adopt"]);
+    stack.remove("sibling").up().await.succeeds();
+    assert!(t.within(&namespace).exists("ConfigMap", "settings").await);
+}
+
+#[tokio::test]
+async fn a_charts_own_namespace_has_its_labels_when_it_is_made_again() {
+    let t = Test::new().await;
+    let namespace = t.unique("own");
+    let own = "apiVersion: v1\nkind: Namespace\nmetadata: {name: {{ .Release.Namespace }}, labels: {mesh: enabled}}\n";
+    let chart = t.chart("app").template("namespace.yaml", own);
+    let stack = declare(&t, CHART, json!({"chart": chart, "namespace": namespace, "createNamespace": true}));
+    stack.up().await.succeeds();
+    t.delete("Namespace", &namespace).await;
+    t.until_gone("Namespace", &namespace).await;
+
+    stack.up().await.succeeds();
+    assert_eq!(t.get("Namespace", &namespace).await["metadata"]["labels"]["mesh"], "enabled");
+    assert_at_rest(&stack).await;
 }

@@ -1,6 +1,6 @@
 //! All that precedes a revision's first write.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use keelson_cluster::{CrdFile, Desired, ObjectId, ObjectRef, Operation, Survey, Unserved};
 
@@ -52,7 +52,7 @@ impl Release {
     pub async fn prepare(&self, turn: &Turn, change: Change, options: &Options) -> Result<Prepared> {
         let op = &turn.op;
         let earlier = self.read_in_effect(op, &turn.history).await?;
-        let (kind, record) = self.next_record(op, turn, change.draft, &earlier).await?;
+        let (kind, mut record) = self.next_record(op, turn, change.draft, &earlier).await?;
         let transition = self.transition(op, &record.content, &earlier, Unserved::Refuse).await?;
 
         let survey = self.cluster.survey(op, &transition.wanted, &options.apply).await?;
@@ -65,11 +65,14 @@ impl Release {
         let updated: Vec<_> = transition.wanted.iter().filter(|it| !rerun.contains(it.reference())).cloned().collect();
         self.cluster.check_immutable(op, &updated, &survey, &options.apply).await?;
 
-        let mut adopted: HashSet<_> = conflicts.iter().map(|conflict| conflict.object.id()).collect();
-        // What an earlier attempt adopted has the release's marks by now.
-        if kind == Kind::Install && (earlier.is_empty() || turn.claimant.adopt) {
+        let adopted: HashSet<_> = conflicts.iter().map(|conflict| conflict.object.id()).collect();
+        if kind == Kind::Install {
             let wanted = transition.wanted.iter().map(Desired::reference);
-            adopted.extend(wanted.filter(|object| survey.live(object).is_some()).map(ObjectRef::id));
+            let found =
+                wanted.filter(|it| adopted.contains(&it.id()) || earlier.is_empty() && survey.live(it).is_some());
+            // What an earlier attempt adopted has the release's marks by now.
+            let all = earlier.iter().flat_map(|attempt| &attempt.adopted).chain(found);
+            record.adopted = all.map(|it| (it.id(), it.clone())).collect::<BTreeMap<_, _>>().into_values().collect();
         }
         let donors = conflicts.into_iter().filter_map(|conflict| conflict.release).collect();
         let prepared = Prepared::new(kind, record, earlier, transition);

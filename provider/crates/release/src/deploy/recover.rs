@@ -1,6 +1,6 @@
 //! What follows a failed revision: `atomic`, `cleanupOnFail` and pruning.
 
-use keelson_cluster::{Operation, Unserved};
+use keelson_cluster::{ObjectRef, Operation, Unserved};
 
 use super::{Deployed, Failure, Kind, Prepared};
 use crate::{History, Options, Release, Revision, Status, Turn};
@@ -31,7 +31,7 @@ impl Release {
                 let reason = "Someone else installed the release, so `atomic` does not uninstall it.";
                 failure.aftermath = Some(reason.to_owned());
             }
-            None if options.atomic => match self.remove(&op, &history, &failed.adopted, options).await {
+            None if options.atomic => match self.undo_install(&op, &history, &failed, options).await {
                 Ok(()) => {
                     let aftermath = Some("The release was uninstalled, because `atomic` is set.".to_owned());
                     return Failure { aftermath, written: None, ..failure };
@@ -62,6 +62,17 @@ impl Release {
         failure
     }
 
+    async fn undo_install(
+        &self,
+        op: &Operation,
+        history: &History,
+        failed: &Prepared,
+        options: &Options,
+    ) -> crate::Result<()> {
+        self.leave_behind(op, &failed.record.adopted).await?;
+        self.remove(op, history, &failed.record.adopted.iter().map(ObjectRef::id).collect(), options).await
+    }
+
     /// Makes one more revision, with the content of the last that succeeded.
     async fn roll_back(
         &self,
@@ -85,7 +96,7 @@ impl Release {
 
 impl Prepared {
     /// The objects that the revision created and the deployed one does not have.
-    fn added(&self) -> Vec<keelson_cluster::ObjectRef> {
+    fn added(&self) -> Vec<ObjectRef> {
         self.created.iter().filter(|object| !self.transition.is_deployed(object)).cloned().collect()
     }
 }

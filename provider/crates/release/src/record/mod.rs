@@ -74,6 +74,9 @@ pub struct Record {
     /// Objects of earlier revisions that are still to be deleted, so that pruning their records orphans nothing.
     #[serde(rename = "keelson_leftovers", default, skip_serializing_if = "Vec::is_empty")]
     pub leftovers: Vec<ObjectRef>,
+    /// In an install: the objects that were there before its first attempt, which no later one may undo.
+    #[serde(rename = "keelson_adopted", default, skip_serializing_if = "Vec::is_empty")]
+    pub adopted: Vec<ObjectRef>,
     /// What `crds/` held, so that a refresh can miss it without having the chart.
     #[serde(rename = "keelson_crds", default, skip_serializing_if = "Vec::is_empty")]
     pub crds: Vec<ObjectRef>,
@@ -111,6 +114,7 @@ impl Record {
             hooks: draft.manifests.hooks.into_iter().map(Hook::from).collect(),
             apply_method: None,
             leftovers: Vec::new(),
+            adopted: Vec::new(),
             crds: Vec::new(),
             pre_delete_done: false,
         };
@@ -130,6 +134,7 @@ impl Record {
         }
         self.info.last_deployed = now;
         self.info.deleted.clear();
+        self.adopted.clear();
         Self { revision, apply_method: Some("ssa".to_owned()), leftovers: Vec::new(), pre_delete_done: false, ..self }
     }
 

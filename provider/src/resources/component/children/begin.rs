@@ -63,7 +63,7 @@ pub struct Outputs {
     upgraded: bool,
     /// The UID of the namespace, if the Chart has hooks.
     namespace_uid: Option<String>,
-    /// How often the Chart has started afresh because its namespace had been deleted.
+    /// How often the Chart has begun its install again.
     pub reinstalls: u32,
     /// Only in the preview of an update: the children that the last run registered.
     pub earlier: Option<Roster>,
@@ -123,13 +123,19 @@ impl Child for Begin {
         let uid = namespace_uid(&step, &new).await?;
         let lost_namespace =
             outputs.namespace_uid.is_some() && uid.as_ref().is_some_and(|uid| *uid != outputs.namespace_uid);
-        // A namespace that was restored from a backup is a new one too, but has the objects.
-        let installed = old.roster.objects.iter().map(|listed| &listed.0);
-        let installed = installed.filter(|object| !lost_namespace || object.namespace.is_some());
-        let may_be_unfinished = lost_namespace || !outputs.upgraded && outputs.took_over_at.is_none();
-        if may_be_unfinished && !stages::has_got_far(&step.cluster, &step.op, installed).await? {
+        let (cluster, installed) = (&step.cluster, old.roster.objects.iter().map(|listed| &listed.0));
+        let is_install = if lost_namespace {
+            // A namespace that was restored from a backup is a new one too, but has the objects.
+            !stages::has_got_far(cluster, &step.op, installed.filter(|object| object.namespace.is_some())).await?
+        } else {
+            !outputs.upgraded
+                && outputs.took_over_at.is_none()
+                && stages::has_stopped_early(cluster, &step.op, installed).await?
+        };
+        new.hooks.former_objects = known;
+        if is_install {
             new.hooks.run(&step, HookEvent::PreInstall, request.preview).await?;
-            outputs.reinstalls += u32::from(lost_namespace);
+            outputs.reinstalls += 1;
             (outputs.upgraded, outputs.took_over_at) = (false, None);
         } else if hooks::revision(&request.old_inputs) != hooks::revision(&request.inputs) {
             new.hooks.run(&step, HookEvent::PreUpgrade, request.preview).await?;

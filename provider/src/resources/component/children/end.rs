@@ -118,7 +118,9 @@ impl Child for End {
         if progress.awaited == Some(old.digest()) {
             progress.finished_jobs = jobs_among(&old.objects).collect();
         }
-        Closing::new(step, &request.inputs, progress)?.run(request.preview).await
+        let mut closing = Closing::new(step, &request.inputs, progress)?;
+        closing.details.hooks.former_objects = old.objects.iter().map(|entry| entry.object.0.id()).collect();
+        closing.run(request.preview).await
     }
 
     async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {

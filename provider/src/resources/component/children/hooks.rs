@@ -1,10 +1,11 @@
 //! What *begin* and *end* share: the release that they open and close, and its hooks.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use keelson_chart::HookEvent;
-use keelson_cluster::Object;
+use keelson_cluster::{Object, ObjectId};
 use keelson_pulumi_plugin::{ChangeKind, CheckRequest, DiffRequest, DiffResponse, Map, Value};
 use keelson_release::{Hook, HookRunner, Stamp};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ pub struct Hooks {
     /// For the hooks that name none.
     pub namespace: String,
     pub hooks: Vec<Hook>,
+    /// The objects of the last run, which a hook may replace. After an alias, their stamps have the Chart's old name.
+    #[serde(skip)]
+    pub former_objects: HashSet<ObjectId>,
 }
 
 impl Hooks {
@@ -45,7 +49,9 @@ impl Hooks {
         }
         let grace = Duration::from_secs(step.settings.wait.failure_grace.into());
         let is_own = &|live: &Object| {
-            ownership::helm_release(live).is_none() && Stamp::of(live).is_some_and(|stamp| step.is_of_component(&stamp))
+            let was_ours = self.former_objects.contains(&live.reference().id());
+            let is_ours = |stamp| step.is_of_component(&stamp) || was_ours && stamp.is_of_same_stack(&step.stamp(0));
+            ownership::helm_release(live).is_none() && Stamp::of(live).is_some_and(is_ours)
         };
         let runner = HookRunner { cluster: &step.cluster, op: &step.op, namespace: &self.namespace, is_own, grace };
         Ok(runner.run(&mut self.hooks, event).await?)

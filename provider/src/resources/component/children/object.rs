@@ -168,6 +168,10 @@ impl Child for ObjectChild {
                 call.notice(&format!("{object} is missing, and is made again"));
                 return Ok(true);
             }
+            // The namespace was missing, and `createNamespace` has just made it without the chart's labels.
+            Some(Some(live)) if Stamp::of(live).is_some_and(|it| ownership::is_of_created_namespace(&it)) => {
+                return Ok(true);
+            }
             Some(Some(live)) if written.must_take_back(call, request, live).await? => return Ok(true),
             _ => {}
         }

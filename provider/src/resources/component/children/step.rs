@@ -48,8 +48,7 @@ impl<'a> Step<'a> {
 
     /// Whether a stamp is that of a child of this child's component.
     pub fn is_of_component(&self, stamp: &Stamp) -> bool {
-        stamp.is_of_same_stack(&self.stamp(0))
-            && names::component_of(&Urn::from(stamp.urn.as_str())) == names::component_of(self.urn)
+        ownership::is_of_same_component(stamp, &self.stamp(0))
     }
 
     pub fn stamped(&self, mut object: Object, written: &Written) -> Desired {
