@@ -8,8 +8,8 @@ use keelson_cluster::{
     WaitOptions, WaitTarget,
 };
 
-use crate::ownership::release_of;
-use crate::{Hook, MANAGER, Stamp};
+use crate::ownership::owner_of;
+use crate::{Hook, MANAGER};
 
 const BEFORE_CREATION: &str = "before-hook-creation";
 const SUCCEEDED: &str = "hook-succeeded";
@@ -117,9 +117,8 @@ impl HookRunner<'_> {
         let mut stale = Vec::new();
         for object in objects.iter().map(Desired::reference) {
             let Some(live) = survey.live(object) else { continue };
-            let release = release_of(live).map(|release| format!("the release {release}"));
-            let owner = release.or_else(|| Stamp::of(live).map(|stamp| stamp.to_string()));
-            if let Some(owner) = owner.filter(|_| live.annotation("helm.sh/hook").is_none() && !(self.is_own)(live)) {
+            let is_replaceable = live.annotation("helm.sh/hook").is_some() || (self.is_own)(live);
+            if let Some(owner) = owner_of(live).filter(|_| !is_replaceable) {
                 let problem = format!("it would replace {object} of {owner}: rename it, or set `skipHooks`");
                 return Err(Error::Manifest { origin: hook.path.clone(), problem });
             }

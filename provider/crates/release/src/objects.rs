@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures::future::try_join_all;
 use keelson_cluster::{CrdOptions, DeleteOptions, Deletion, Desired, Object, ObjectId, ObjectRef, Operation, Unserved};
 
-use crate::ownership::{mark, release_of};
+use crate::ownership::{mark, release_of, successor};
 use crate::{
     Claimant, Conflict, Content, Error, History, Options, Record, Release, ReleaseId, Result, Stamp, Status, blocking,
 };
@@ -214,14 +214,6 @@ impl Transition {
                 _ => None,
             }
         }
-    }
-}
-
-/// Whoever has taken a live object from the release.
-pub(crate) fn successor(release: &ReleaseId, live: &Object) -> Option<String> {
-    match release_of(live) {
-        Some(owner) => (owner != *release).then(|| format!("the release {owner}")),
-        None => Stamp::of(live).map(|stamp| stamp.to_string()),
     }
 }
 

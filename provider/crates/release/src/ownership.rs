@@ -188,6 +188,17 @@ pub(crate) fn release_of(live: &Object) -> Option<ReleaseId> {
     Some(ReleaseId { namespace: namespace.to_owned(), name: name.to_owned() })
 }
 
+/// The release or the resource that has marked a live object, in words.
+pub(crate) fn owner_of(live: &Object) -> Option<String> {
+    let release = release_of(live).map(|release| format!("the release {release}"));
+    release.or_else(|| Stamp::of(live).map(|stamp| stamp.to_string()))
+}
+
+/// Whoever has taken a live object from the release.
+pub(crate) fn successor(release: &ReleaseId, live: &Object) -> Option<String> {
+    owner_of(live).filter(|_| release_of(live).as_ref() != Some(release))
+}
+
 /// An object of the manifest that exists, and is not the release's.
 #[derive(Clone, Debug)]
 pub struct Conflict {
@@ -206,20 +217,20 @@ pub struct Conflict {
 
 impl Conflict {
     pub(crate) fn new(object: &ObjectRef, live: &Object, was_ours: bool) -> Self {
-        let (release, stamp) = (release_of(live), Stamp::of(live));
-        let mut managers: Vec<_> = live.managers().collect();
-        managers.dedup();
-        let owner = match (&release, &stamp) {
-            (Some(release), _) => format!("the release {release}"),
-            (None, Some(stamp)) => stamp.to_string(),
-            (None, None) if managers.is_empty() => "no release".to_owned(),
-            (None, None) => format!("no release, written by {}", managers.join(", ")),
-        };
+        let owner = owner_of(live).unwrap_or_else(|| {
+            let mut managers: Vec<_> = live.managers().collect();
+            managers.dedup();
+            if managers.is_empty() {
+                "no release".to_owned()
+            } else {
+                format!("no release, written by {}", managers.join(", "))
+            }
+        });
         Self {
             object: object.clone(),
             owner,
-            release,
-            stamp,
+            release: release_of(live),
+            stamp: Stamp::of(live),
             was_ours,
             is_left_behind: handover::is_left_behind(live),
             sibling: None,

@@ -9,7 +9,7 @@ use keelson_chart::HookEvent;
 use keelson_cluster::{Object, ObjectId, ObjectRef, Operation, Unserved};
 
 use crate::lock::Lock;
-use crate::objects::successor;
+use crate::ownership::successor;
 use crate::turn::Observer;
 use crate::{Goal, History, Options, Release, Result, Stamp, Status, Step, is_the_installation};
 
