@@ -235,9 +235,9 @@ impl Assembly<'_> {
         let mut details = stored::to_map(details);
         // A destroy constructs nothing, so this is all that it has to keep secrets out of a delete hook's logs.
         let [.., deletion] = events;
-        let secrets = self.call.redactor().short_secrets();
-        if !secrets.is_empty() && self.hooks_at(events).any(|(hook, _)| hook.runs_at(deletion)) {
-            details.insert("secrets".to_owned(), Value::secret(secrets));
+        if self.hooks_at(events).any(|(hook, _)| hook.runs_at(deletion)) {
+            let secrets = self.call.redactor().short_secrets();
+            details.extend((!secrets.is_empty()).then(|| ("secrets".to_owned(), Value::secret(secrets))));
         }
         let mut details = Value::from(details);
         for (index, (_, member)) in self.hooks_at(events).enumerate() {
