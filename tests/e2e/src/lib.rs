@@ -40,7 +40,7 @@ pub use keelson_sandbox::proxy::{Exchange, Fault, Peak, Proxy};
 pub use keelson_sandbox::simulator::script::{LOGS, SCRIPT, TERMINATION_MESSAGE};
 pub use keelson_sandbox::toolchain::{Engine, Language, Tool, workspace};
 pub use keelson_sandbox::{Access, Api, PATIENCE, Sandbox, eventually};
-pub use manifests::{annotated, config_map, crd, custom_resource, deployment, hook, job};
+pub use manifests::{annotated, cluster_role, config_map, crd, custom_resource, deployment, hook, job, when};
 pub use objects::Objects;
 pub use plugin::{Plugin, plugin_path};
 pub use program::{CHART, MANIFEST, RELEASE, file_asset, secret, text_asset, unknown};

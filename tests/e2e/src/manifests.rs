@@ -5,6 +5,11 @@ pub fn config_map(name: &str, value: &str) -> String {
     object("v1", "ConfigMap", name, &format!("data:\n  value: \"{value}\"\n"))
 }
 
+/// A ClusterRole without rules.
+pub fn cluster_role(name: &str) -> String {
+    object("rbac.authorization.k8s.io/v1", "ClusterRole", name, "")
+}
+
 /// A Deployment of one pod, whose container is named `app`. The image can be a
 /// [script](keelson_sandbox::simulator::script), such as `sandbox/crash-loop`.
 pub fn deployment(name: &str, image: &str) -> String {
@@ -84,6 +89,11 @@ pub fn annotated(key: &str, value: &str, manifest: impl AsRef<str>) -> String {
     let replaced = if manifest.contains(START) { START } else { "\nmetadata:\n" };
     assert!(manifest.contains(replaced), "the manifest has no metadata block:\n{manifest}");
     manifest.replacen(replaced, &format!("{START}    {key}: {value:?}\n"), 1)
+}
+
+/// A manifest that is rendered only if the value `flag` is true.
+pub fn when(flag: &str, manifest: impl AsRef<str>) -> String {
+    format!("{{{{- if .Values.{flag} }}}}\n{}{{{{- end }}}}\n", manifest.as_ref())
 }
 
 fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> String {

@@ -137,12 +137,7 @@ async fn a_chart_whose_namespace_was_deleted_is_installed_again_or_destroyed() {
 #[tokio::test]
 async fn a_new_chart_elsewhere_runs_its_install_hooks_although_it_gains_cluster_wide_objects() {
     let t = Test::new().await;
-    let role = |name| {
-        format!(
-            "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {{name: {}}}\n",
-            t.unique(name)
-        )
-    };
+    let role = |name| cluster_role(&t.unique(name));
     let all = ["one", "two", "three"].map(role).concat() + &config_map("object", "1") + &witness("pre-install");
     let chart = t.chart("app").template("all.yaml", all);
     let stack = t.driver();

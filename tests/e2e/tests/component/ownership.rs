@@ -105,7 +105,7 @@ async fn a_chart_and_a_release_take_each_others_place_with_adopt() {
 async fn a_chart_that_changes_namespace_keeps_its_cluster_wide_objects_and_those_marked_keep() {
     let t = Test::new().await;
     let (role, other) = (t.unique("role"), t.unique("other"));
-    let all = format!("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {{name: {role}}}\n")
+    let all = cluster_role(&role)
         + &config_map("plain", "1")
         + &annotated("helm.sh/resource-policy", "keep", config_map("kept", "1"));
     let stack = t.driver();

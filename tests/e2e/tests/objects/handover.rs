@@ -20,7 +20,7 @@ fn breakable(t: &Test) -> ChartDirectory {
         .template("settings.yaml", config_map("settings", "{{ .Values.broken }}"))
         .template("web.yaml", deployment("web", "app"))
         .template("widgets.yaml", crd(&t.group(), "Widget"))
-        .template("job.yaml", format!("{{{{ if .Values.broken }}}}\n{}{{{{ end }}}}", job("migrate", "sandbox/exit-1")))
+        .template("job.yaml", when("broken", job("migrate", "sandbox/exit-1")))
 }
 
 async fn undo_a_failed_takeover(old: &str, new: &str, new_name: &str) {

@@ -2,7 +2,7 @@
 
 use keelson_e2e::*;
 
-use crate::{installed, invalid_service, relabel, settings_chart, value_of, web_chart, when};
+use crate::{installed, invalid_service, relabel, settings_chart, value_of, web_chart};
 
 /// A chart whose `broken` value makes an upgrade fail after it has added the ConfigMap `added`.
 fn breakable_chart(t: &Test) -> ChartDirectory {

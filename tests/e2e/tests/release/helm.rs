@@ -2,7 +2,7 @@
 
 use keelson_e2e::*;
 
-use crate::{installed, value_of, when};
+use crate::{installed, value_of};
 
 /// A chart whose value `extra` adds a field to one object, and another object.
 fn chart(t: &Test) -> ChartDirectory {

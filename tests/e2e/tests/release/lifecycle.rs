@@ -2,7 +2,7 @@
 
 use keelson_e2e::*;
 
-use crate::{installed, settings_chart, value_of, web_chart, when};
+use crate::{installed, settings_chart, value_of, web_chart};
 
 const SERVICE: &str = "
     apiVersion: v1

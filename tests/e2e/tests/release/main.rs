@@ -26,11 +26,6 @@ fn web_chart(t: &Test) -> ChartDirectory {
     chart.template("web.yaml", deployment("web", "{{ .Values.image }}"))
 }
 
-/// A manifest that is rendered only if the value `flag` is true.
-fn when(flag: &str, manifest: impl AsRef<str>) -> String {
-    format!("{{{{- if .Values.{flag} }}}}\n{}{{{{- end }}}}\n", manifest.as_ref())
-}
-
 /// An object that the API server refuses.
 fn invalid_service() -> String {
     "---\napiVersion: v1\nkind: Service\nmetadata:\n  name: broken\nspec:\n  ports:\n    - port: 70000\n".to_owned()

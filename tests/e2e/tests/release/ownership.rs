@@ -4,10 +4,6 @@ use keelson_e2e::*;
 
 use crate::{installed, invalid_service, settings_chart, value_of, web_chart};
 
-fn cluster_role(name: &str) -> String {
-    format!("---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: {name}\n")
-}
-
 #[tokio::test]
 async fn a_replacement_or_a_rename_never_deletes_the_live_release() {
     let t = Test::new().await;

@@ -2,7 +2,7 @@
 
 use keelson_e2e::*;
 
-use crate::{installed, invalid_service, settings_chart, web_chart, when};
+use crate::{installed, invalid_service, settings_chart, web_chart};
 
 #[tokio::test]
 async fn a_preview_names_the_cluster_and_exactly_what_the_update_then_changes() {

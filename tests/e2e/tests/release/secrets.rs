@@ -4,7 +4,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use keelson_e2e::*;
 
-use crate::{installed, settings_chart, value_of, when};
+use crate::{installed, settings_chart, value_of};
 
 const PASSWORDS: [&str; 2] = ["hunter2-swordfish", "correct-horse-staple"];
 
