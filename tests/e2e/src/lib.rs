@@ -28,6 +28,7 @@ mod manifests;
 mod objects;
 mod plugin;
 mod program;
+mod restore;
 mod run;
 mod stack;
 mod test;

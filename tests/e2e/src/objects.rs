@@ -157,7 +157,7 @@ impl Objects {
         format!("{}/{name}", self.collection(kind).await.unwrap_or_else(|| panic!("{kind} is not served")))
     }
 
-    async fn collection(&self, kind: &str) -> Option<String> {
+    pub(crate) async fn collection(&self, kind: &str) -> Option<String> {
         if let Some((version, kind)) = kind.rsplit_once('/') {
             return self.collection_in(version, kind).await;
         }

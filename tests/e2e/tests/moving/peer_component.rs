@@ -2,7 +2,6 @@
 
 use keelson_e2e::*;
 
-use crate::peer_stack::import_state;
 use crate::stand_in::StandIn;
 
 pub const V3_CHART: &str = "kubernetes:helm.sh/v3:Chart";
@@ -71,9 +70,7 @@ impl<'a> PeerComponent<'a> {
 
     pub async fn load(self, engine: Engine) -> (Stack, StandIn) {
         let mut stack = Stack::new(self.test.home(), engine, Language::Python).await;
-        let mut state: Json = serde_json::from_str(&stack.exported_state().await).unwrap();
-        state["deployment"]["resources"] = self.resources.into();
-        import_state(&stack, &state).await;
+        stack.import_resources(self.resources).await;
         let stand_in = StandIn::attach(&mut stack, self.test).await;
         (stack, stand_in)
     }

@@ -48,10 +48,7 @@ impl PeerStack {
         state =
             state.replace("urn:pulumi:dev::trial::", "urn:pulumi:test::project::").replace("trial-dev", "project-test");
         let list: Json = serde_json::from_slice(&fs::read(fixture("objects.json")).unwrap()).unwrap();
-        for object in list["items"].as_array().unwrap() {
-            let uid = restore(&objects, object.clone()).await;
-            state = state.replace(object["metadata"]["uid"].as_str().unwrap(), uid.as_str().unwrap());
-        }
+        state = objects.restore(list["items"].as_array().unwrap(), state).await;
         let mut config = json!({});
         if providers == Providers::Default {
             state = state.replace("providers:kubernetes::cluster", "providers:kubernetes::default_4_32_0");
@@ -61,7 +58,7 @@ impl PeerStack {
         let salt = &state["deployment"]["secrets_providers"]["state"]["salt"];
         stack.write("Pulumi.test.yaml", json!({"encryptionsalt": salt, "config": config}).to_string());
         stack.project.environment.insert("PULUMI_CONFIG_PASSPHRASE", "trial".into());
-        import_state(&stack, &state).await;
+        stack.import_state(&state).await;
 
         let stand_in = StandIn::attach(&mut stack, &objects).await;
         Self { loaded: snapshot(&objects, KINDS).await, stack, objects, cluster, ambient, stand_in, _test: test }
@@ -79,25 +76,6 @@ impl PeerStack {
     }
 }
 
-pub async fn import_state(stack: &Stack, state: &Json) {
-    stack.write("state.json", state.to_string());
-    stack.cli("stack import --file state.json").await;
-}
-
 fn fixture(name: &str) -> PathBuf {
     workspace().join("tests/e2e/tests/moving/peer-stack").join(name)
-}
-
-/// Creates an exported object with the field managers that it had, and returns its new UID.
-async fn restore(objects: &Objects, mut object: Json) -> Json {
-    let [kind, name] = [&object["kind"], &object["metadata"]["name"]].map(|text| text.as_str().unwrap().to_owned());
-    let metadata = object["metadata"].as_object_mut().unwrap();
-    let managers = metadata.remove("managedFields").unwrap();
-    metadata.retain(|key, _| ["name", "namespace", "labels", "annotations"].contains(&key.as_str()));
-    let path = objects.path(&kind, &name).await;
-    objects.api().create(path.rsplit_once('/').unwrap().0, &object).await.unwrap();
-    let mut restored = objects.patch(&kind, &name, json!({"metadata": {"managedFields": managers}})).await;
-    let entries = restored["metadata"]["managedFields"].as_array().unwrap();
-    assert!(entries.iter().any(|entry| entry["manager"].as_str().unwrap().starts_with("pulumi-")), "{restored}");
-    restored["metadata"]["uid"].take()
 }
