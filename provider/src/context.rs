@@ -4,19 +4,22 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use keelson_chart_source::Sources;
-use keelson_pulumi_plugin::{Host, Map};
+use keelson_pulumi_plugin::{ConfigureRequest, Host, Urn};
 use keelson_schema::ProviderConfig;
 
 use crate::claims::Claims;
-use crate::connection::{Link, Probe};
+use crate::connection::{self, Link, OwnProvider, Probe};
 use crate::redact::Redactor;
-use crate::resources::component::{RollCalls, Stopwatches};
+use crate::resources::component::{RollCalls, Rosters, Stopwatches};
 use crate::resources::release::PeerReleases;
 use crate::{inputs, source};
 
 pub struct Context {
     pub host: Host,
     pub config: ProviderConfig,
+    /// The settings that a preview does not know yet. While there is one, nothing may reach a cluster or a repository.
+    pub unknown_settings: Vec<String>,
+    pub own_provider: OwnProvider,
     pub link: Link,
     pub sources: Sources,
     pub claims: Claims,
@@ -25,16 +28,23 @@ pub struct Context {
     pub component_secrets: Redactor,
     pub stopwatches: Stopwatches,
     pub roll_calls: RollCalls,
+    pub rosters: Rosters,
 }
 
 impl Context {
     /// Reads no file and opens no connection: a provider that only renders needs no cluster.
-    pub fn new(host: Host, properties: &Map, probe: Option<&Arc<Probe>>) -> Result<Self> {
+    /// The last two are from this process's CheckConfig, if it had one.
+    pub fn new(host: Host, request: ConfigureRequest, urn: Option<&Urn>, probe: Option<&Arc<Probe>>) -> Result<Self> {
+        let own_provider = OwnProvider::new(&request, urn)?;
+        let properties = &connection::restore_unknowns(request.inputs);
+        let unknown_settings = properties.iter().filter(|(_, value)| value.contains_unknown());
         let decoded = inputs::decode_config(properties)?;
         let link = Link::new(&host, &decoded, properties, probe)?;
         let config = decoded.value;
         Ok(Self {
             host,
+            unknown_settings: unknown_settings.map(|(key, _)| key.clone()).collect(),
+            own_provider,
             link,
             sources: Sources::new(source::settings(&config)),
             claims: Claims::default(),
@@ -42,7 +52,12 @@ impl Context {
             component_secrets: Redactor::default(),
             stopwatches: Stopwatches::default(),
             roll_calls: RollCalls::default(),
+            rosters: Rosters::default(),
             config,
         })
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.unknown_settings.is_empty()
     }
 }

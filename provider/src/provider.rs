@@ -16,6 +16,8 @@ use crate::{connection, functions, resources};
 
 pub struct Keelson {
     host: Host,
+    /// What CheckConfig was told of the provider.
+    urn: OnceLock<Urn>,
     /// The connection that CheckConfig opened.
     probe: OnceLock<Arc<Probe>>,
     context: OnceLock<Arc<Context>>,
@@ -23,7 +25,7 @@ pub struct Keelson {
 
 impl Keelson {
     pub fn new(host: Host) -> Self {
-        Self { host, probe: OnceLock::new(), context: OnceLock::new() }
+        Self { host, urn: OnceLock::new(), probe: OnceLock::new(), context: OnceLock::new() }
     }
 
     /// Starts a call whose messages hide the secrets among `properties`.
@@ -44,6 +46,7 @@ impl Provider for Keelson {
     }
 
     async fn check_config(&self, request: CheckRequest) -> Result<CheckResponse> {
+        self.urn.get_or_init(|| request.urn.clone());
         let (response, probe) = connection::check_config(&self.host, request).await.map_err(Error::new)?;
         if let Some(probe) = probe {
             self.probe.get_or_init(|| probe);
@@ -56,7 +59,7 @@ impl Provider for Keelson {
     }
 
     async fn configure(&self, request: ConfigureRequest) -> Result<()> {
-        let context = Context::new(self.host.clone(), &request.inputs, self.probe.get()).map_err(Error::new)?;
+        let context = Context::new(self.host.clone(), request, self.urn.get(), self.probe.get()).map_err(Error::new)?;
         self.context.set(Arc::new(context)).map_err(|_| Error::new("the provider is configured already"))
     }
 
@@ -82,7 +85,7 @@ impl Provider for Keelson {
     async fn read(&self, request: ReadRequest) -> Result<Option<ReadResponse>> {
         let call = self.call("Read", Some(&request.urn), &[&request.inputs])?;
         let is_import = request.outputs.is_empty();
-        if !is_import && call.finish(call.gives_up(&request.urn, request.timeout).await)? {
+        if !is_import && call.context.is_known() && call.finish(call.gives_up(&request.urn, request.timeout).await)? {
             return Ok(None);
         }
         call.finish(resources::read(&call, request).await)

@@ -13,7 +13,7 @@ use keelson_schema::{ClusterChange, ProviderConfig};
 use super::departure::Departures;
 use super::link::Probe;
 use super::record::{ADVICE, DEFAULT_PROVIDER, IDENTITY_KEY, Record};
-use super::settings;
+use super::{restore_unknowns, settings, unknown};
 use crate::inputs::{self, ENGINE_CONFIG_KEYS};
 use crate::resources::diff::changes;
 
@@ -77,6 +77,7 @@ pub async fn check_config(host: &Host, request: CheckRequest) -> Result<(CheckRe
         }
     }
     record.write(&mut inputs)?;
+    unknown::mark(&mut inputs);
     Ok((CheckResponse { inputs, failures: Vec::new() }, probe.map(Arc::new)))
 }
 
@@ -87,7 +88,7 @@ pub async fn diff_config(host: &Host, request: DiffRequest) -> Result<DiffRespon
     let mut response = DiffResponse { changes: changes(old, &request.inputs, is_the_users), ..DiffResponse::default() };
     match (Record::read(old)?, Record::read(&request.inputs)?) {
         (Some(before), Some(now)) if before.differs_from(&now.identity) => {
-            let change = inputs::decode_config(&request.inputs)?.value.on_cluster_change;
+            let change = inputs::decode_config(&restore_unknowns(request.inputs.clone()))?.value.on_cluster_change;
             if change == ClusterChange::Fail {
                 bail!(
                     "the provider {:?} leads to another cluster than the one that its resources are in. {ADVICE}",

@@ -12,6 +12,8 @@ use crate::call::Call;
 
 pub async fn invoke(call: &Call, request: &InvokeRequest) -> Result<Map> {
     match request.token.as_str() {
+        // The SDKs take an empty result as unknown.
+        _ if !call.context.is_known() => Ok(Map::new()),
         token::GET_CHART => get_chart::invoke(call, &request.arguments).await,
         token::GET_RELEASE => get_release::invoke(call, &request.arguments).await,
         token::TEMPLATE => template::invoke(call, &request.arguments).await,

@@ -62,9 +62,9 @@ pub fn decode<T: JsonSchema + DeserializeOwned + 'static>(properties: &Map) -> R
     decode_with(properties, Conformer::strict(retired::RESOURCE_INPUTS))
 }
 
-/// Whether `T` has a top-level input of this name.
-pub fn has_input<T: JsonSchema + 'static>(name: &str) -> bool {
-    matches!(&*shape::of::<T>(), shape::Shape::Record(fields) if fields.contains_key(name))
+/// The names of the top-level inputs of `T`.
+pub fn names<T: JsonSchema + 'static>() -> Vec<String> {
+    if let shape::Shape::Record(fields) = &*shape::of::<T>() { fields.keys().cloned().collect() } else { Vec::new() }
 }
 
 /// Reads what a Check or an earlier run stored, and passes over any key that `T` lacks.

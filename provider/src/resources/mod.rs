@@ -5,6 +5,7 @@ pub mod component;
 pub mod diff;
 pub mod release;
 pub mod stored;
+mod unconnected;
 
 use anyhow::{Result, anyhow};
 use keelson_pulumi_plugin::{
@@ -32,6 +33,7 @@ macro_rules! route {
     ($($method:ident: $request:ty => $response:ty,)*) => {$(
         pub async fn $method(call: &Call, request: $request) -> Result<$response> {
             match request.urn.type_token() {
+                _ if !call.context.is_known() => <unconnected::Unconnected as Resource>::$method(call, request).await,
                 token::RELEASE => Box::pin(<release::Release as Resource>::$method(call, request)).await,
                 token::OBJECT => Box::pin(<children::object::ObjectChild as Resource>::$method(call, request)).await,
                 token::CRD => Box::pin(<children::crd::Crd as Resource>::$method(call, request)).await,

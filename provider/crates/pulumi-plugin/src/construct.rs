@@ -1,6 +1,9 @@
 //! Requests and responses about components and the resources they register.
 
 use std::collections::BTreeMap;
+use std::fmt;
+
+use prost::bytes::Bytes;
 
 use crate::{Map, Urn};
 
@@ -47,10 +50,39 @@ pub struct ResourceOptions {
     pub retain_on_delete: Option<bool>,
     pub deleted_with: Option<Urn>,
     pub ignore_changes: Vec<String>,
+    pub additional_secret_outputs: Vec<String>,
+    /// No engine sends these to Construct.
+    pub hide_diffs: Vec<String>,
     pub replace_on_changes: Vec<String>,
+    pub replace_with: Vec<Urn>,
+    pub replacement_trigger: Option<Trigger>,
+    pub delete_before_replace: Option<bool>,
+    pub hooks: ResourceHooks,
     pub custom_timeouts: CustomTimeouts,
     /// Engines before 3.217 send none to Construct.
     pub aliases: Vec<Alias>,
+}
+
+/// A value whose change replaces a resource, as the engine encoded it. It may be secret, and is only passed on.
+#[derive(Clone, PartialEq)]
+pub struct Trigger(pub(crate) Bytes);
+
+impl fmt::Debug for Trigger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("[trigger]")
+    }
+}
+
+/// The names of the program's functions that the engine calls around a resource's steps.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ResourceHooks {
+    pub before_create: Vec<String>,
+    pub after_create: Vec<String>,
+    pub before_update: Vec<String>,
+    pub after_update: Vec<String>,
+    pub before_delete: Vec<String>,
+    pub after_delete: Vec<String>,
+    pub on_error: Vec<String>,
 }
 
 /// Go durations, such as `1h30m`. An empty one is not set.
@@ -59,6 +91,7 @@ pub struct CustomTimeouts {
     pub create: String,
     pub update: String,
     pub delete: String,
+    pub read: String,
 }
 
 /// An earlier identity of a resource.
@@ -104,6 +137,19 @@ pub struct Registered {
     /// Empty for a component, and for a resource that a preview or `--target` has not created.
     pub id: String,
     pub outputs: Map,
-    /// Under `--continue-on-error`: the step failed or was skipped, which the engine has reported.
-    pub failed: bool,
+    pub outcome: Outcome,
+}
+
+/// What became of a registration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outcome {
+    #[default]
+    Done,
+    /// It is not in state, and this run does not create it: it is not among the targets, or the run is a refresh or a
+    /// destroy.
+    LeftOut,
+    /// Under `--continue-on-error`: something that it depends on has failed. Any outputs are those of a dry run.
+    Skipped,
+    /// Under `--continue-on-error`: its step failed, which the engine has reported.
+    Failed,
 }

@@ -19,7 +19,8 @@ mod value;
 mod wire;
 
 pub use construct::{
-    Alias, AliasParent, ConstructRequest, ConstructResponse, CustomTimeouts, Registered, Registration, ResourceOptions,
+    Alias, AliasParent, ConstructRequest, ConstructResponse, CustomTimeouts, Outcome, Registered, Registration,
+    ResourceHooks, ResourceOptions, Trigger,
 };
 pub use engine::{Engine, LogEntry, Severity};
 pub use error::{Error, PartialFailure, Result};

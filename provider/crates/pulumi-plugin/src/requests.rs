@@ -9,6 +9,8 @@ use crate::{Map, Path, Urn};
 pub struct ConfigureRequest {
     /// What CheckConfig returned. Anything that is not a string may arrive as its JSON text.
     pub inputs: Map,
+    /// A reference (`URN::ID`) to the provider that is being configured. Engines before 3.154 send none.
+    pub provider: Option<String>,
 }
 
 /// Check or CheckConfig.

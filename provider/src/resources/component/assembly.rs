@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, stream};
 use keelson_chart::HookEvent;
 use keelson_cluster::{Object, ObjectId, ObjectRef, Operation, Reporter};
 use keelson_pulumi_plugin::{Map, Path, Registered, Urn, Value};
@@ -18,17 +18,14 @@ use super::children::end::{self, Entry, Progress};
 use super::children::hooks::{self, Hooks};
 use super::crds::Crds;
 use super::details;
-use super::family::Family;
+use super::family::{Family, REGISTRATIONS_AT_ONCE};
 use super::names::{ChildName, Listed};
 use super::roll_call::Roll;
 use super::settings::Settings;
 use super::stages::Stages;
-use super::{live, members, ownership, peer};
+use super::{live, members, ownership, peer, unchanged};
 use crate::call::Call;
 use crate::resources::stored;
-
-/// Registrations that wait at the engine at one time. Its own `--parallel` bounds the steps that run.
-const REGISTRATIONS_AT_ONCE: usize = 64;
 
 const BEGIN_EVENTS: [HookEvent; 3] = [HookEvent::PreInstall, HookEvent::PreUpgrade, HookEvent::PostDelete];
 const END_EVENTS: [HookEvent; 3] = [HookEvent::PostInstall, HookEvent::PostUpgrade, HookEvent::PreDelete];
@@ -69,7 +66,13 @@ pub struct Assembled {
 
 impl Assembly<'_> {
     /// `members` are resolved. `crds` holds those of `crds/`.
-    pub async fn register(&self, crds: Crds, members: Vec<Member>, after: Vec<Urn>) -> Result<Assembled> {
+    pub async fn register(&self, crds: Crds, mut members: Vec<Member>, after: Vec<Urn>) -> Result<Assembled> {
+        for member in &mut members {
+            let named =
+                self.family.options.secret_names().iter().filter(|key| member.object.value().get(key).is_some());
+            member.marks.secret.extend(named.map(|key| Path::of([key])));
+        }
+        let digest = self.digest_for_hook(&members);
         self.call.context.component_secrets.absorb(self.call.redactor());
         let (templated, members) = members.into_iter().partition(|member| member.object.reference().is_crd());
         let crds = tokio::task::spawn_blocking(|| crds.with_templated(templated)).await??;
@@ -97,15 +100,26 @@ impl Assembly<'_> {
             roster,
             component: self.family.urn.name().to_owned(),
         };
-        let begin = self.family.single(token::BEGIN, self.inputs(&details, BEGIN_EVENTS), &after).await?;
-        let mut opened: begin::Outputs =
+        let mut inputs = self.inputs(&details, BEGIN_EVENTS);
+        inputs.extend(digest.map(|digest| (hooks::DIGEST.to_owned(), digest)));
+        let begin = self.family.single(token::BEGIN, inputs, &after).await?;
+        let earlier = begin.as_ref().and_then(|begin| self.call.context.rosters.take(&begin.urn));
+        // A component that ignores all changes neither gains nor loses an object.
+        let frozen = earlier.as_ref().filter(|_| self.family.options.is_frozen());
+        let frozen: Option<HashSet<_>> = frozen.map(|had| had.objects.iter().map(|listed| listed.0.id()).collect());
+        let opened: begin::Outputs =
             begin.as_ref().map_or(Ok(Default::default()), |begin| stored::from_map(&begin.outputs))?;
         let mut after = begin.map_or(after, |begin| vec![begin.urn]);
         let mut all = after.clone();
 
-        for (barrier, members) in stages.0 {
-            if let Some(key) = barrier {
-                after = vec![self.family.barrier(&key, &after).await?];
+        let begun = after.clone();
+
+        for (barrier, mut members) in stages.0 {
+            members.retain(|member| frozen.as_ref().is_none_or(|had| had.contains(&member.object.reference().id())));
+            if let Some(key) = barrier
+                && let Some(barrier) = self.family.barrier(&key, &after).await?
+            {
+                after = vec![barrier];
             }
             let (urns, stage_entries) = self.register_stage(members, &autoscaled, &after).await?;
             entries.extend(stage_entries);
@@ -115,8 +129,15 @@ impl Assembly<'_> {
             }
         }
         self.register_inherited_hooks(&opened.inherited_hooks).await?;
-        if let Some(earlier) = opened.earlier.take().filter(|_| !self.is_complete) {
-            self.register_the_rest_unchanged(earlier, &details.roster).await?;
+        if let Some(earlier) = earlier.as_ref().filter(|_| !self.is_complete || frozen.is_some()) {
+            let rest = unchanged::register_the_rest(self.family, earlier, &details.roster, &begun).await?;
+            if !rest.is_empty() && !self.is_complete {
+                self.call.notice(&format!(
+                    "{} children are shown as they are: whether they change depends on unknown inputs",
+                    rest.len()
+                ));
+            }
+            all.extend(rest);
         }
         self.register_end(entries, &opened, &all).await
     }
@@ -167,30 +188,6 @@ impl Assembly<'_> {
         try_join_all(children).await.map(drop)
     }
 
-    async fn register_the_rest_unchanged(&self, earlier: Roster, now: &Roster) -> Result<()> {
-        let name = |type_token, listed: &Listed| ChildName { type_token, ..ChildName::of(&listed.0) };
-        let children = |roster: &Roster| -> Vec<(ChildName, Option<ObjectRef>)> {
-            let objects = roster.objects.iter().map(|listed| (name(token::OBJECT, listed), Some(listed.0.clone())));
-            let crds = roster.crds.iter().map(|listed| (name(token::CRD, listed), Some(listed.0.clone())));
-            let set = (!roster.crds.is_empty()).then(|| (ChildName::single(token::CRD_SET), None));
-            objects.chain(crds).chain(set).collect()
-        };
-        let registered: HashSet<_> = children(now).into_iter().map(|(name, _)| name).collect();
-        let rest: Vec<_> = children(&earlier).into_iter().filter(|(name, _)| !registered.contains(name)).collect();
-        let registrations: Vec<_> =
-            rest.iter().map(|(name, object)| self.family.unchanged(name, object.as_ref())).collect();
-        stream::iter(registrations).buffer_unordered(REGISTRATIONS_AT_ONCE).try_collect::<Vec<_>>().await?;
-        let barriers = earlier.barriers.iter().filter(|key| !now.barriers.contains(key));
-        try_join_all(barriers.map(|key| self.family.barrier(key, &[]))).await?;
-        if !rest.is_empty() {
-            self.call.notice(&format!(
-                "{} children are shown as they are: whether they change depends on unknown inputs",
-                rest.len()
-            ));
-        }
-        Ok(())
-    }
-
     async fn register_end(&self, objects: Vec<Entry>, opened: &begin::Outputs, after: &[Urn]) -> Result<Assembled> {
         let hooks_before_wait = self.installation.hooks_before_wait;
         let (hooks, took_over_at, reinstalls) = (self.hooks(END_EVENTS), opened.took_over_at, opened.reinstalls);
@@ -210,6 +207,14 @@ impl Assembly<'_> {
         outputs.retain(|_, _| self.is_complete);
         let live = live::KEYS.map(|key| (key.to_owned(), outputs.remove(key).unwrap_or_else(|| missing.clone())));
         Ok(Assembled { live: live.into(), end })
+    }
+
+    /// Makes the *begin* of a Manifest, which has no revision, take a step whenever an object changes.
+    fn digest_for_hook(&self, members: &[Member]) -> Option<Value> {
+        (self.family.options.has_hook_before_update() && self.installation.release.is_null()).then(|| {
+            let digest = stored::digest(members.iter().map(|member| member.object.value().to_string()));
+            Value::secret(if self.is_complete { digest.into() } else { Value::Unknown })
+        })
     }
 
     fn crd_details(&self) -> crd_set::Details {

@@ -11,6 +11,9 @@ use crate::resources::stored::secret_if;
 
 /// The input that holds, by path, the digits of integers that a double would round.
 const EXACT_INTEGERS: &str = "keelsonExactIntegers";
+/// The input that holds, by path, what a preview's seed gave for fields that are unknown. With these the API server can
+/// still judge the object. The engine neither shows such an input nor saves it in a plan.
+const SAMPLES: &str = "__samples";
 const LARGEST_EXACT: u64 = 1 << 53;
 
 /// An object that a component is to have, with the fields that are secret, unknown or generated.
@@ -24,12 +27,22 @@ pub struct Member {
     pub written_namespace: Option<String>,
     /// The objects that must be ready before this one is applied.
     pub needs: Vec<ObjectRef>,
+    /// The unknown fields that hold a valid value, though not the one that the update will have.
+    pub sampled: Vec<Path>,
 }
 
 impl Member {
     pub fn new(object: Object, marks: Marks) -> Self {
         let written_namespace = object.reference().namespace;
-        Self { object, marks, generated: Vec::new(), written_namespace, needs: Vec::new() }
+        Self { object, marks, generated: Vec::new(), written_namespace, needs: Vec::new(), sampled: Vec::new() }
+    }
+
+    /// Makes generated fields unknown, since the update generates them anew.
+    pub fn mark_provisional(&mut self, fields: Vec<Path>) {
+        if self.marks.unknown.is_empty() {
+            self.sampled.clone_from(&fields);
+        }
+        self.marks.unknown.extend(fields);
     }
 
     /// Takes the marks off one field. A mark above it moves down to the fields beside the way there.
@@ -55,8 +68,13 @@ impl Member {
         self.marks.secret.append(&mut self.generated);
 
         let mut value = Value::from(self.object.into_value());
+        let samples: Map =
+            self.sampled.iter().filter_map(|path| Some((path.to_string(), value.at(path)?.clone()))).collect();
         self.marks.apply(&mut value);
         let mut inputs = if let Value::Object(inputs) = value { inputs } else { Map::new() };
+        if !samples.is_empty() {
+            inputs.insert(SAMPLES.to_owned(), Value::secret(samples));
+        }
         if !integers.is_empty() {
             inputs.insert(EXACT_INTEGERS.to_owned(), secret_if(!self.marks.secret.is_empty(), integers));
         }
@@ -82,13 +100,26 @@ fn find_large_integers(json: &Json, path: &mut Path, found: &mut Map) {
 
 /// Whether an input is part of the object, or says what it holds.
 pub fn is_content(key: &str) -> bool {
-    key != settings::KEY
+    key != settings::KEY && key != SAMPLES
 }
 
-/// The object that a child's inputs describe. What is unknown is null.
+/// Whether [`object`] has a valid value in every field.
+pub fn is_known(inputs: &Map) -> bool {
+    let is_sampled = |path: &Path| inputs.get(SAMPLES).is_some_and(|samples| samples.get(&path.to_string()).is_some());
+    let is_epoch = |path: &Path| *path == Path::of([settings::KEY, "epoch"]);
+    Value::map_marks(inputs).unknown.iter().all(|path| is_sampled(path) || is_epoch(path))
+}
+
+/// The object that a child's inputs describe. What is unknown is null, or a sample.
 pub fn object(inputs: &Map) -> Object {
     let fields = inputs.iter().filter(|(key, _)| is_content(key) && *key != EXACT_INTEGERS);
     let mut json: Json = fields.map(|(key, value)| (key.clone(), value.to_json())).collect();
+    for (path, sample) in inputs.get(SAMPLES).and_then(Value::as_object).into_iter().flatten() {
+        let field = path.parse().ok().and_then(|path| json.pointer_mut(&pointer(&path)));
+        if let Some(field) = field.filter(|field| field.is_null()) {
+            *field = sample.to_json();
+        }
+    }
     for (path, digits) in inputs.get(EXACT_INTEGERS).and_then(Value::as_object).into_iter().flatten() {
         let exact = digits.as_str().and_then(|digits| digits.parse::<serde_json::Number>().ok());
         let field = path.parse().ok().and_then(|path| json.pointer_mut(&pointer(&path)));

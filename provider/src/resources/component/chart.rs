@@ -1,5 +1,7 @@
 //! The Chart component: a rendered chart as children.
 
+use std::ops::ControlFlow;
+
 use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use keelson_chart::RenderOptions;
@@ -29,7 +31,11 @@ use crate::resources::stored;
 const CERTIFICATE_NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub async fn construct(call: &Call, request: ConstructRequest) -> Result<ConstructResponse> {
-    let Opened { call, family, inputs, properties } = Opened::<ChartInputs>::new(call, request, peer::OF_CHART).await?;
+    let Opened { call, family, inputs, properties } =
+        match Opened::<ChartInputs>::new(call, request, peer::OF_CHART).await? {
+            ControlFlow::Continue(opened) => opened,
+            ControlFlow::Break(response) => return Ok(response),
+        };
     let install = &inputs.value.install;
     ensure!(!inputs.is_secret("name"), "`name` cannot be secret: it is in plain text in the URNs of the children");
     let lap = call.context.stopwatches.start(family.urn.clone());
@@ -75,7 +81,7 @@ impl Construction<'_> {
     async fn register_children(mut self) -> Result<(Map, Option<Urn>)> {
         let Some(state) = self.family.single(token::STATE, self.state_inputs(), &self.family.dependencies).await?
         else {
-            return Ok((Map::new(), None));
+            return self.check_is_not_installed().await.map(|()| (Map::new(), None));
         };
         let memory: Memory = stored::from_map(&state.outputs)?;
         let lap = self.call.context.stopwatches.start(self.family.urn.clone());
@@ -86,7 +92,8 @@ impl Construction<'_> {
 
         let is_complete = contents.notes.is_some() && !self.has_unknown_shape();
         let after = vec![state.urn];
-        self.keep_live_values(&mut contents, is_complete, absent, &after).await?;
+        let kept = self.kept_values(&contents, is_complete, absent, &after).await?;
+        contents.settle_generated(&kept, &memory);
 
         let Contents { crds, members, hooks, notes, used_lookup } = contents;
         let assembly = Assembly {
@@ -95,6 +102,7 @@ impl Construction<'_> {
             family: self.family,
             settings: Settings {
                 epoch: used_lookup.then(|| epoch::of(&memory, &self.namespace)),
+                is_provisional: memory.is_provisional,
                 ..self.settings.clone()
             },
             namespace: self.namespace.clone(),
@@ -106,6 +114,21 @@ impl Construction<'_> {
         outputs.insert("notes".to_owned(), notes.unwrap_or(Value::Unknown));
         outputs.insert("status".to_owned(), self.status(memory).filter(|_| is_complete).unwrap_or(Value::Unknown));
         Ok((outputs, assembled.end))
+    }
+
+    /// Without its `State` the Chart registers no objects. It may have children all the same, those of pulumi-kubernetes.
+    async fn check_is_not_installed(&self) -> Result<()> {
+        let name = self.inputs.value.install.name.as_deref().filter(|name| !name.is_empty());
+        let memory = Memory::fresh(Some(name.unwrap_or(self.family.urn.name()).to_owned()), 1)?;
+        let contents = self.render(&memory).await?;
+        let objects: Vec<_> = contents.members.iter().map(|member| member.object.reference()).collect();
+        let state = ChildName::single(token::STATE).under(self.family.urn.name());
+        ensure!(
+            !stages::has_any(&self.cluster, &self.op, objects.iter()).await?,
+            "this run does not create {state}, without which the Chart cannot tell its objects, and Pulumi could delete \
+             those that exist. Run `pulumi up` with the Chart and all of its children among the targets first"
+        );
+        Ok(())
     }
 
     /// Whether an input that decides what the children are is unknown.
@@ -168,7 +191,11 @@ impl Construction<'_> {
         self.warn_of_expiry(&output, memory.clock);
 
         let redactor = self.call.redactor().clone();
+        let has_provisional_notes = memory.is_provisional && output.notes().random;
         let mut contents = tokio::task::spawn_blocking(move || Contents::of(&output, &redactor)).await??;
+        if has_provisional_notes {
+            contents.notes = Some(Value::secret(Value::Unknown));
+        }
         contents.members = self.resolver().resolve(contents.members, &mut crds).await?;
         Ok(Contents { crds, ..contents })
     }
@@ -221,7 +248,12 @@ impl Construction<'_> {
 
     /// The first object of a Chart that may be new, unless the cluster has it.
     async fn absent_object(&self, memory: &Memory, contents: &Contents) -> Result<Option<ObjectRef>> {
-        let Some(first) = contents.members.first().filter(|_| memory.revision == 1) else { return Ok(None) };
+        // The namespace that `State` creates is there in an update, but not in its preview.
+        let is_made_by_state = |object: ObjectRef| {
+            self.inputs.value.install.create_namespace && object.is("", "Namespace") && object.name == self.namespace
+        };
+        let first = contents.members.iter().find(|member| !is_made_by_state(member.object.reference()));
+        let Some(first) = first.filter(|_| memory.revision == 1) else { return Ok(None) };
         let object = first.object.reference();
         let is_absent = self.cluster.get_metadata(&self.op, &object).await?.is_none();
         Ok(is_absent.then(|| peer::as_named(&object, first.written_namespace.as_deref())))
@@ -229,14 +261,15 @@ impl Construction<'_> {
 
     /// Construct cannot see the state, and so cannot tell a new Chart from one that moves onto the wrong cluster.
     /// `KeptValues` precedes every hook, so it takes the aliases of an `absent` object: if one matches, its Check fails.
-    async fn keep_live_values(
+    async fn kept_values(
         &self,
-        contents: &mut Contents,
+        contents: &Contents,
         is_complete: bool,
         absent: Option<ObjectRef>,
         after: &[Urn],
-    ) -> Result<()> {
-        let child = if is_complete {
+    ) -> Result<Kept> {
+        let mut inputs = Map::new();
+        if is_complete {
             let hooks = contents.hooks.iter().filter(|(_, member)| self.can_name(member));
             let of_hooks = hooks.filter_map(|(_, member)| Generated::of_hook(member, &self.namespace));
             let objects = contents.members.iter().filter_map(Generated::of).chain(of_hooks).collect();
@@ -244,21 +277,14 @@ impl Construction<'_> {
             let witness = contents.members.first().map(|member| Listed(member.object.reference()));
             let details =
                 kept_values::Details { component: self.family.urn.name().to_owned(), rotation, objects, witness };
-            let mut inputs = Map::from([(details::REGISTERED.to_owned(), details.to_value())]);
-            self.settings.add_to(&mut inputs);
-            match absent {
-                Some(object) => {
-                    self.family.member(&ChildName::single(token::KEPT_VALUES), &object, inputs, after).await?
-                }
-                None => self.family.single(token::KEPT_VALUES, inputs, after).await?,
-            }
-        } else {
-            self.family.unchanged(&ChildName::single(token::KEPT_VALUES), None).await?
+            inputs.insert(details::REGISTERED.to_owned(), details.to_value());
+        }
+        Settings { unchanged: !is_complete, ..self.settings.clone() }.add_to(&mut inputs);
+        let child = match absent {
+            Some(object) => self.family.member(&ChildName::single(token::KEPT_VALUES), &object, inputs, after).await?,
+            None => self.family.single(token::KEPT_VALUES, inputs, after).await?,
         };
-        let kept: Kept = stored::from_map(&child.map(|child| child.outputs).unwrap_or_default())?;
-        let hooks = contents.hooks.iter_mut().map(|(_, member)| member);
-        contents.members.iter_mut().chain(hooks).for_each(|member| kept.apply(member));
-        Ok(())
+        stored::from_map(&child.map(|child| child.outputs).unwrap_or_default())
     }
 
     /// Whether a hook's object has a lasting name that may be in plain text in the state.
@@ -303,6 +329,20 @@ impl Construction<'_> {
 }
 
 impl Contents {
+    /// Puts the kept values in. What else a provisional seed gave is unknown, so that a saved plan does not hold the
+    /// update to it.
+    fn settle_generated(&mut self, kept: &Kept, memory: &Memory) {
+        for (_, member) in &mut self.hooks {
+            kept.apply(member);
+        }
+        for member in &mut self.members {
+            let drawn = kept.apply(member);
+            if memory.is_provisional {
+                member.mark_provisional(drawn);
+            }
+        }
+    }
+
     /// Parses a render. It blocks.
     fn of(output: &Output, redactor: &Redactor) -> Result<Self> {
         let origins = output.notes();

@@ -5,81 +5,106 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result, bail, ensure};
 use keelson_cluster::ObjectRef;
 use keelson_pulumi_plugin::{
-    ConstructRequest, ConstructResponse, Map, Monitor, Path, Registered, Registration, ResourceOptions, Urn, Value,
+    ConstructRequest, ConstructResponse, Map, Monitor, Outcome, Path, Registered, Registration, ResourceOptions, Urn,
+    Value,
 };
 use keelson_schema::{pulumi, token};
 
 use super::body;
+use super::children::ignored_inputs;
 use super::details;
 use super::names::ChildName;
 use super::peer::Lineage;
+use super::resource_options::Given;
 use super::settings::Settings;
+use crate::connection::OwnProvider;
 
-/// Children that come and go with the chart's content, and that stand for nothing worth protecting.
-const AUXILIARY: [&str; 4] = [token::CRD_SET, token::IGNORED_INPUTS, token::INHERITED_HOOK, token::BARRIER];
+/// Registrations that wait at the engine at one time. Its own `--parallel` bounds the steps that run.
+pub const REGISTRATIONS_AT_ONCE: usize = 64;
 
-pub fn check_providers(options: &ResourceOptions) -> Result<()> {
+pub fn check_providers(own: &OwnProvider, options: &ResourceOptions) -> Result<()> {
+    let is_listed = |package| options.providers.contains_key(package);
     ensure!(
-        options.providers.contains_key(token::PACKAGE) || !options.providers.contains_key("kubernetes"),
+        !own.is_default() || is_listed(token::PACKAGE) || !is_listed("kubernetes"),
         "this resource was given a `kubernetes` provider and no `keelson` one, so it would use the ambient \
              cluster. Make a `keelson.Provider` with the same `kubeconfig` and `context`, and pass that"
     );
     Ok(())
 }
 
-/// A registered component, which registers its children.
+/// A registered component, which registers its children. The engine deletes each child that it does not register
+/// before Construct returns, so Construct fails if it cannot register them all.
 pub struct Family {
     pub urn: Urn,
     pub preview: bool,
     /// What the component depends on, and so its first children do.
     pub dependencies: Vec<Urn>,
+    pub options: Given,
+    /// The component is not in state and this run does not create it, so it has no children.
+    pub is_left_out: bool,
+    /// The paths of `ignoreChanges` that lead into the component's inputs.
+    ignored_inputs: Vec<Path>,
     monitor: Monitor,
+    provider: Option<String>,
     lineage: Lineage,
-    options: ResourceOptions,
 }
 
 impl Family {
-    pub async fn register(request: &ConstructRequest, lineage: Lineage) -> Result<Self> {
-        let options = request.options.clone();
-        let mut dependencies = options.dependencies.clone();
-        dependencies.extend(options.input_dependencies.values().flatten().cloned());
+    pub async fn register(
+        request: &ConstructRequest,
+        options: Given,
+        lineage: Lineage,
+        own: &OwnProvider,
+    ) -> Result<Self> {
+        let monitor = Monitor::connect(&request.monitor_address)?;
+        let provider =
+            own.reference(&monitor, request.options.providers.get(token::PACKAGE).map(String::as_str)).await?;
+
+        let mut dependencies = request.options.dependencies.clone();
+        dependencies.extend(request.options.input_dependencies.values().flatten().cloned());
         dependencies.sort();
         dependencies.dedup();
-
-        let mut own = ResourceOptions { dependencies: dependencies.clone(), ..options.clone() };
-        own.input_dependencies.clear();
-        own.ignore_changes.clear();
-        own.replace_on_changes.clear();
-        own.aliases.extend(lineage.component_aliases());
-        let (type_token, name) = (request.type_token.clone(), request.name.clone());
-        let monitor = Monitor::connect(&request.monitor_address)?;
-        let component = monitor.register(Registration { type_token, name, options: own, ..Registration::default() });
-        Ok(Self { urn: component.await?.urn, preview: request.preview, dependencies, monitor, lineage, options })
+        let mut component = Registration {
+            type_token: request.type_token.clone(),
+            name: request.name.clone(),
+            options: ResourceOptions { dependencies: dependencies.clone(), ..options.of_component() },
+            ..Registration::default()
+        };
+        component.options.aliases.extend(lineage.component_aliases());
+        let component = send(&monitor, component).await?;
+        Ok(Self {
+            is_left_out: component.is_none(),
+            urn: component.map_or_else(|| request.urn(), |component| component.urn),
+            preview: request.preview,
+            ignored_inputs: options.ignored_inputs(&request.inputs),
+            dependencies,
+            options,
+            monitor,
+            provider,
+            lineage,
+        })
     }
 
-    /// Gives the inputs that the component's `ignoreChanges` names their old values. Returns whether it names any.
-    pub async fn apply_ignore_changes(&mut self, inputs: &mut Map, is_input: impl Fn(&str) -> bool) -> Result<bool> {
-        let paths = self.ignored().filter(|path| path.first_key().is_some_and(&is_input));
-        let paths: Vec<_> = paths.collect();
-        if paths.is_empty() {
-            return Ok(false);
-        }
-        let is_named = |key: &str| paths.iter().any(|path| path.first_key() == Some(key));
-        let held = inputs.iter().filter(|(key, _)| is_named(key)).map(|(key, value)| (key.clone(), value.clone()));
-        let mut child =
-            self.registration(&ChildName::single(token::IGNORED_INPUTS), held.collect(), &self.dependencies);
-        child.options.ignore_changes = paths.iter().map(Path::to_string).collect();
-        if let Some(registered) = self.send(child).await? {
-            inputs.retain(|key, _| !is_named(key));
-            inputs.extend(registered.outputs);
+    pub fn holds_inputs(&self) -> bool {
+        !self.ignored_inputs.is_empty()
+    }
+
+    /// Gives the inputs that the component's `ignoreChanges` names their old values.
+    pub async fn apply_ignore_changes(&mut self, inputs: &mut Map) -> Result<()> {
+        let named = self.ignored_inputs.iter().filter_map(Path::first_key).collect();
+        let name = ChildName::single(token::IGNORED_INPUTS);
+        let mut child = self.registration(&name, ignored_inputs::inputs(&named, inputs), &self.dependencies);
+        child.options.ignore_changes = self.ignored_inputs.iter().map(Path::to_string).collect();
+        if let Some(registered) = send(&self.monitor, child).await? {
+            ignored_inputs::apply(&named, &registered.outputs, inputs);
             self.dependencies.push(registered.urn);
         }
-        Ok(true)
+        Ok(())
     }
 
-    /// Registers a child that a component has one of. `None` means that `--target` left it uncreated.
+    /// Registers a child that a component has one of. `None` means that it is [left out](Outcome::LeftOut).
     pub async fn single(&self, type_token: &'static str, inputs: Map, after: &[Urn]) -> Result<Option<Registered>> {
-        self.send(self.registration(&ChildName::single(type_token), inputs, after)).await
+        send(&self.monitor, self.registration(&ChildName::single(type_token), inputs, after)).await
     }
 
     /// Registers a child in the place of the one that pulumi-kubernetes had for `object`, if it had one.
@@ -92,34 +117,42 @@ impl Family {
     ) -> Result<Option<Registered>> {
         let mut child = self.registration(name, inputs, after);
         child.options.aliases = self.lineage.child_aliases(object);
-        if name.type_token == token::OBJECT {
-            child.options.ignore_changes =
-                self.ignored().filter(|path| applies(path, &child.inputs)).map(|path| path.to_string()).collect();
-        }
-        self.send(child).await
+        send(&self.monitor, child).await
     }
 
-    /// Registers a child as it is in state, so that a preview does not show it as deleted.
-    pub async fn unchanged(&self, name: &ChildName, object: Option<&ObjectRef>) -> Result<Option<Registered>> {
+    /// Registers a child as it is in state.
+    pub async fn unchanged(
+        &self,
+        name: &ChildName,
+        object: Option<&ObjectRef>,
+        after: &[Urn],
+    ) -> Result<Option<Registered>> {
         // Transforms see these inputs, and expect an object.
         let mut inputs = object.map(body::heading_inputs).unwrap_or_default();
-        inputs.extend(object.map(|_| ("spec".to_owned(), Value::Unknown)));
+        let spec = if self.preview { Value::Unknown } else { Map::new().into() };
+        inputs.extend(object.map(|_| ("spec".to_owned(), spec)));
         Settings { unchanged: true, ..Settings::default() }.add_to(&mut inputs);
-        self.send(self.registration(name, inputs, &self.dependencies)).await
+        let mut child = self.registration(name, inputs, after);
+        // They could take the mark away.
+        child.options.ignore_changes.clear();
+        // No replacement can be made from these inputs.
+        child.options.delete_before_replace = None;
+        send(&self.monitor, child).await
     }
 
     /// Registers a component without children, on which many can depend in place of everything in `after`.
-    pub async fn barrier(&self, key: &str, after: &[Urn]) -> Result<Urn> {
+    pub async fn barrier(&self, key: &str, after: &[Urn]) -> Result<Option<Urn>> {
         let name = ChildName { type_token: token::BARRIER, key: key.to_owned() };
         let registration =
             Registration { custom: false, provider: None, ..self.registration(&name, Map::new(), after) };
-        let urn = self.send(registration).await?.context("the engine did not register a barrier")?.urn;
+        let Some(Registered { urn, .. }) = send(&self.monitor, registration).await? else { return Ok(None) };
         self.monitor.register_outputs(&urn, &Map::new()).await?;
-        Ok(urn)
+        Ok(Some(urn))
     }
 
     /// Completes the component. Whatever uses one of its outputs depends on `last`.
-    pub async fn finish(self, outputs: Map, last: Option<Urn>) -> Result<ConstructResponse> {
+    pub async fn finish(self, mut outputs: Map, last: Option<Urn>) -> Result<ConstructResponse> {
+        self.options.make_secret(&mut outputs);
         // The state has the rest already, in the outputs of *end*.
         let summary =
             outputs.iter().filter(|(key, _)| *key == "status").map(|(key, value)| (key.clone(), value.clone()));
@@ -129,21 +162,13 @@ impl Family {
         Ok(ConstructResponse { urn: self.urn, outputs, output_dependencies })
     }
 
-    fn ignored(&self) -> impl Iterator<Item = Path> {
-        self.options.ignore_changes.iter().filter_map(|path| path.parse().ok())
-    }
-
     fn registration(&self, name: &ChildName, inputs: Map, after: &[Urn]) -> Registration {
         let options = ResourceOptions {
             parent: Some(self.urn.clone()),
             dependencies: after.to_vec(),
             // Were this empty, the state would repeat the dependencies for every input.
             input_dependencies: BTreeMap::from([(details::REGISTERED.to_owned(), Vec::new())]),
-            protect: if AUXILIARY.contains(&name.type_token) { Some(false) } else { self.options.protect },
-            retain_on_delete: self.options.retain_on_delete,
-            deleted_with: self.options.deleted_with.clone(),
-            custom_timeouts: self.options.custom_timeouts.clone(),
-            ..ResourceOptions::default()
+            ..self.options.of_child(name.type_token, &inputs)
         };
         Registration {
             type_token: name.type_token.to_owned(),
@@ -151,29 +176,23 @@ impl Family {
             custom: true,
             inputs,
             options,
-            provider: self.options.providers.get(token::PACKAGE).cloned(),
+            provider: self.provider.clone(),
             version: pulumi::VERSION.to_owned(),
             plugin_download_url: pulumi::DOWNLOAD_URL.unwrap_or_default().to_owned(),
         }
     }
-
-    async fn send(&self, registration: Registration) -> Result<Option<Registered>> {
-        let (name, custom) = (registration.name.clone(), registration.custom);
-        let registered =
-            self.monitor.register(registration).await.with_context(|| format!("{name} did not succeed"))?;
-        if registered.failed {
-            bail!("{name} did not succeed");
-        }
-        let was_skipped = custom && registered.id.is_empty() && registered.outputs.is_empty();
-        Ok((!was_skipped).then_some(registered))
-    }
 }
 
-/// Whether the object has the field's parent. Older engines fail on an ignored path that leads nowhere.
-fn applies(path: &Path, inputs: &Map) -> bool {
-    use keelson_pulumi_plugin::Segment::Key;
-    let Some((Key(first), rest)) = path.segments().split_first() else { return false };
-    let parents = rest.split_last().map_or(&[][..], |(_, parents)| parents);
-    let parent: Path = parents.iter().take_while(|segment| **segment != Key("*".to_owned())).cloned().collect();
-    inputs.get(first).and_then(|value| value.at(&parent)).is_some()
+async fn send(monitor: &Monitor, registration: Registration) -> Result<Option<Registered>> {
+    let name = registration.name.clone();
+    let registered = monitor.register(registration).await.with_context(|| format!("{name} did not succeed"))?;
+    match registered.outcome {
+        Outcome::Done => Ok(Some(registered)),
+        Outcome::LeftOut => Ok(None),
+        Outcome::Failed => bail!("{name} did not succeed"),
+        Outcome::Skipped => bail!(
+            "{name} was skipped, since something that it depends on has failed. The run ends here, because Pulumi would \
+             delete the objects that were not reached"
+        ),
+    }
 }

@@ -1,5 +1,7 @@
 //! The Manifest component: plain YAML as children.
 
+use std::ops::ControlFlow;
+
 use anyhow::{Context as _, Result, ensure};
 use bytes::Bytes;
 use keelson_cluster::Object;
@@ -19,7 +21,11 @@ use crate::resources::diff;
 use crate::{options, source};
 
 pub async fn construct(call: &Call, request: ConstructRequest) -> Result<ConstructResponse> {
-    let Opened { call, family, inputs, .. } = Opened::<ManifestInputs>::new(call, request, peer::OF_MANIFEST).await?;
+    let Opened { call, family, inputs, .. } =
+        match Opened::<ManifestInputs>::new(call, request, peer::OF_MANIFEST).await? {
+            ControlFlow::Continue(opened) => opened,
+            ControlFlow::Break(response) => return Ok(response),
+        };
     let ManifestInputs { namespace, wait, apply, moving, .. } = &inputs.value;
     let lap = call.context.stopwatches.start(family.urn.clone());
     let op = call.operation(options::timeout(wait, None));

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use keelson_cluster::ObjectRef;
-use keelson_pulumi_plugin::Map;
+use keelson_pulumi_plugin::{Map, Value};
 use keelson_schema::{ApplyInputs, DriftExemption, MoveInputs, Target, WaitInputs};
 use serde::{Deserialize, Serialize};
 
@@ -26,9 +26,12 @@ pub struct Settings {
     pub allow_restart_on_move: bool,
     /// The present [revision](super::epoch) of a Chart that uses `lookup`.
     pub epoch: Option<String>,
+    /// The epoch follows from a seed that only this preview has.
+    #[serde(skip)]
+    pub is_provisional: bool,
     /// The objects that must be ready before this child's is applied.
     pub needs: Vec<Listed>,
-    /// In a preview that cannot tell what the child will be: take its inputs from state.
+    /// The run cannot tell what the child will be, or is not to change it: take its inputs from state.
     pub unchanged: bool,
 }
 
@@ -82,6 +85,10 @@ impl Settings {
         let defaults = stored::to_map(&Self::default());
         let mut given = stored::to_map(self);
         given.retain(|key, value| defaults.get(key) != Some(value));
+        if let Some(epoch) = given.get_mut("epoch").filter(|_| self.is_provisional) {
+            *epoch = Value::Unknown;
+        }
+        inputs.remove(KEY);
         if !given.is_empty() {
             inputs.insert(KEY.to_owned(), given.into());
         }

@@ -67,6 +67,10 @@ pub async fn has_stopped_early(
     Ok(!any(cluster, op, &late, Option::is_some).await? && any(cluster, op, &early, Option::is_none).await?)
 }
 
+pub async fn has_any(cluster: &Cluster, op: &Operation, objects: impl Iterator<Item = &ObjectRef>) -> Result<bool> {
+    any(cluster, op, &objects.collect::<Vec<_>>(), Option::is_some).await
+}
+
 /// Jobs and Pods tell nothing, since they may have been cleared away.
 fn early_and_late<'a>(objects: impl Iterator<Item = &'a ObjectRef>) -> (Vec<&'a ObjectRef>, Vec<&'a ObjectRef>) {
     let lasting: Vec<_> = objects.filter(|object| !object.runs_once()).collect();

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use keelson_pulumi_plugin::testing::{ProviderClient, StandInEngine};
-use keelson_pulumi_plugin::{CheckRequest, ConfigureRequest, DiffRequest, DiffResponse, Provider, Urn};
+use keelson_pulumi_plugin::{CheckRequest, ConfigureRequest, DiffRequest, DiffResponse, Map, Provider, Urn};
 use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -145,7 +145,7 @@ impl Session {
     /// Checks, diffs and configures the program's provider, and returns its index with it.
     pub async fn register_provider(&self) -> Outcome<(usize, ProviderClient)> {
         let client = self.launch().await;
-        let urn = self.urn(None, "pulumi:providers:keelson", "provider");
+        let urn = self.provider_urn();
         let old = self.state().providers.last().cloned();
         let inputs = assets::with_hashes(self.settings.config.clone(), self.directory());
         let request = CheckRequest { urn: urn.clone(), old_inputs: old.clone().unwrap_or_default(), inputs };
@@ -157,7 +157,7 @@ impl Session {
             let request = DiffRequest { urn: urn.clone(), old_inputs, old_outputs, inputs, ..Default::default() };
             diff = client.diff_config(request).await.map_err(|error| error.to_string())?;
         }
-        client.configure(ConfigureRequest { inputs: inputs.clone() }).await.map_err(|error| error.to_string())?;
+        self.configure(&client, inputs.clone()).await?;
         if diff.has_changes() {
             self.record(if diff.replaces() { Op::Replace } else { Op::Update }, &urn, &diff);
         }
@@ -180,8 +180,17 @@ impl Session {
         }
         let client = self.launch().await;
         let inputs = self.state().providers[index].clone();
-        client.configure(ConfigureRequest { inputs }).await.map_err(|error| error.to_string())?;
+        self.configure(&client, inputs).await?;
         Ok(configured.entry(index).or_insert(client).clone())
+    }
+
+    fn provider_urn(&self) -> Urn {
+        self.urn(None, "pulumi:providers:keelson", "provider")
+    }
+
+    async fn configure(&self, client: &ProviderClient, inputs: Map) -> Outcome {
+        let provider = Some(format!("{}::id", self.provider_urn()));
+        client.configure(ConfigureRequest { inputs, provider }).await.map_err(|error| error.to_string())
     }
 
     async fn launch(&self) -> ProviderClient {

@@ -53,7 +53,7 @@ impl Updater {
             _ => self.create(new).await?,
         };
         self.session.record(op, &urn, &diff);
-        Ok(Registered { urn, id: new.id, outputs: new.outputs, failed: false })
+        Ok(Registered { urn, id: new.id, outputs: new.outputs, ..Default::default() })
     }
 
     /// Chooses the step, and gives `new` its checked inputs.

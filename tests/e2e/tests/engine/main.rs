@@ -23,5 +23,25 @@ mod cert_manager;
 mod examples;
 mod failures;
 mod manual;
+mod options;
+mod plans;
 mod plugin;
+mod providers;
+mod skipping;
 mod values;
+
+use keelson_e2e::{ChartDirectory, Test, config_map};
+
+/// A chart with the ConfigMap `settings`, which holds the value `level`, and the Secret `key`, which is generated.
+fn app(t: &Test) -> ChartDirectory {
+    let key = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: key}\nstringData: {value: {{ randAlphaNum 16 | quote }}}\n";
+    t.chart("app")
+        .values("level: one")
+        .template("settings.yaml", config_map("settings", "{{ .Values.level }}"))
+        .template("key.yaml", key)
+}
+
+/// The `value` of a ConfigMap.
+async fn value_of(t: &Test, name: &str) -> String {
+    t.get("ConfigMap", name).await["data"]["value"].as_str().unwrap().to_owned()
+}

@@ -98,6 +98,13 @@ struct Registrar(Box<dyn Fn(Registration) -> BoxFuture<'static, Result<Registere
 
 #[tonic::async_trait]
 impl ResourceMonitor for Registrar {
+    async fn invoke(
+        &self,
+        _: Request<pb::ResourceInvokeRequest>,
+    ) -> Result<Response<pb::ResourceInvokeResponse>, Status> {
+        Err(Status::unimplemented("the stand-in monitor has no functions"))
+    }
+
     async fn register_resource(
         &self,
         request: Request<pb::RegisterResourceRequest>,

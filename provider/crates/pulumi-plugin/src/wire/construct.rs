@@ -6,13 +6,13 @@ use super::pb::alias::{self, spec};
 use super::structs::{decode, decode_optional, encode};
 use super::{Wire, non_empty, pb};
 use crate::{
-    Alias, AliasParent, ConstructRequest, ConstructResponse, CustomTimeouts, Registered, Registration, ResourceOptions,
-    Result, Urn,
+    Alias, AliasParent, ConstructRequest, ConstructResponse, CustomTimeouts, Outcome, Registered, Registration,
+    ResourceHooks, ResourceOptions, Result, Trigger, Urn,
 };
 
-/// Two messages carry the same options under the same names, but for the one given here.
+/// Two messages carry the same options under the same names, but for the two given here and those among the fields.
 macro_rules! with_options {
-    ($message:ident { $($fields:tt)* }, $options:expr, $input_dependencies:ident) => {{
+    ($message:ident { $($fields:tt)* }, $options:expr, $input_dependencies:ident, $hooks:ident) => {{
         let options = $options;
         pb::$message {
             parent: options.parent.unwrap_or_default().into(),
@@ -23,7 +23,11 @@ macro_rules! with_options {
             retain_on_delete: options.retain_on_delete,
             deleted_with: options.deleted_with.unwrap_or_default().into(),
             ignore_changes: options.ignore_changes,
+            additional_secret_outputs: options.additional_secret_outputs,
             replace_on_changes: options.replace_on_changes,
+            replace_with: convert(options.replace_with),
+            replacement_trigger: options.replacement_trigger.map(|trigger| trigger.0),
+            $hooks: encode_hooks(options.hooks),
             custom_timeouts: encode_timeouts(options.custom_timeouts),
             aliases: options.aliases.into_iter().map(encode_alias).collect(),
             $($fields)*
@@ -32,7 +36,7 @@ macro_rules! with_options {
 }
 
 macro_rules! options_of {
-    ($message:ident, $input_dependencies:ident) => {
+    ($message:ident { $($fields:tt)* }, $input_dependencies:ident, $hooks:ident) => {
         ResourceOptions {
             parent: non_empty($message.parent),
             dependencies: convert($message.dependencies),
@@ -42,9 +46,28 @@ macro_rules! options_of {
             retain_on_delete: $message.retain_on_delete,
             deleted_with: non_empty($message.deleted_with),
             ignore_changes: $message.ignore_changes,
+            additional_secret_outputs: $message.additional_secret_outputs,
             replace_on_changes: $message.replace_on_changes,
+            replace_with: convert($message.replace_with),
+            replacement_trigger: $message.replacement_trigger.map(Trigger),
+            hooks: decode_hooks($message.$hooks),
             custom_timeouts: decode_timeouts($message.custom_timeouts),
             aliases: $message.aliases.into_iter().filter_map(decode_alias).collect(),
+            $($fields)*
+        }
+    };
+}
+
+macro_rules! hooks_as {
+    ($($target:ident)::+, $hooks:ident) => {
+        $($target)::+ {
+            before_create: $hooks.before_create,
+            after_create: $hooks.after_create,
+            before_update: $hooks.before_update,
+            after_update: $hooks.after_update,
+            before_delete: $hooks.before_delete,
+            after_delete: $hooks.after_delete,
+            on_error: $hooks.on_error,
         }
     };
 }
@@ -53,6 +76,7 @@ impl Wire for ConstructRequest {
     type Message = pb::ConstructRequest;
 
     fn encode(self) -> pb::ConstructRequest {
+        let delete_before_replace = self.options.delete_before_replace;
         with_options!(
             ConstructRequest {
                 project: self.project,
@@ -63,9 +87,11 @@ impl Wire for ConstructRequest {
                 r#type: self.type_token,
                 name: self.name,
                 inputs: encode(&self.inputs),
+                delete_before_replace,
             },
             self.options,
-            input_dependencies
+            input_dependencies,
+            resource_hooks
         )
     }
 
@@ -79,7 +105,11 @@ impl Wire for ConstructRequest {
             type_token: message.r#type,
             name: message.name,
             inputs: decode(&message.inputs)?,
-            options: options_of!(message, input_dependencies),
+            options: options_of!(
+                message { delete_before_replace: message.delete_before_replace, hide_diffs: Vec::new() },
+                input_dependencies,
+                resource_hooks
+            ),
         })
     }
 }
@@ -108,6 +138,7 @@ impl Wire for Registration {
     type Message = pb::RegisterResourceRequest;
 
     fn encode(self) -> pb::RegisterResourceRequest {
+        let (deletes_first, hide_diffs) = (self.options.delete_before_replace, self.options.hide_diffs.clone());
         with_options!(
             RegisterResourceRequest {
                 r#type: self.type_token,
@@ -117,23 +148,32 @@ impl Wire for Registration {
                 provider: self.provider.unwrap_or_default(),
                 version: self.version,
                 plugin_download_url: self.plugin_download_url,
+                delete_before_replace: deletes_first.unwrap_or_default(),
+                delete_before_replace_defined: deletes_first.is_some(),
+                hide_diffs,
                 accept_secrets: true,
                 alias_specs: true,
                 supports_partial_values: true,
                 supports_result_reporting: true,
             },
             self.options,
-            property_dependencies
+            property_dependencies,
+            hooks
         )
     }
 
     fn decode(message: pb::RegisterResourceRequest) -> Result<Self> {
+        let deletes_first = message.delete_before_replace_defined.then_some(message.delete_before_replace);
         Ok(Registration {
             type_token: message.r#type,
             name: message.name,
             custom: message.custom,
             inputs: decode(&message.object)?,
-            options: options_of!(message, property_dependencies),
+            options: options_of!(
+                message { delete_before_replace: deletes_first, hide_diffs: message.hide_diffs },
+                property_dependencies,
+                hooks
+            ),
             provider: non_empty(message.provider),
             version: message.version,
             plugin_download_url: message.plugin_download_url,
@@ -145,13 +185,25 @@ impl Wire for Registered {
     type Message = pb::RegisterResourceResponse;
 
     fn encode(self) -> pb::RegisterResourceResponse {
-        let result = if self.failed { pb::Result::Fail } else { pb::Result::Success }.into();
-        pb::RegisterResourceResponse { urn: self.urn.into(), id: self.id, object: encode(&self.outputs), result }
+        let result = if self.outcome == Outcome::Failed { pb::Result::Fail } else { pb::Result::Success }.into();
+        let unknown = matches!(self.outcome, Outcome::LeftOut | Outcome::Skipped);
+        pb::RegisterResourceResponse {
+            urn: self.urn.into(),
+            id: self.id,
+            object: encode(&self.outputs),
+            result,
+            unknown,
+        }
     }
 
+    /// The message does not tell one that is left out from one that is skipped.
     fn decode(message: pb::RegisterResourceResponse) -> Result<Self> {
-        let failed = message.result != i32::from(pb::Result::Success);
-        Ok(Registered { urn: message.urn.into(), id: message.id, outputs: decode(&message.object)?, failed })
+        let outcome = match pb::Result::try_from(message.result) {
+            Ok(pb::Result::Success) if !message.unknown => Outcome::Done,
+            Ok(pb::Result::Success) => Outcome::Skipped,
+            Ok(pb::Result::Fail) | Err(_) => Outcome::Failed,
+        };
+        Ok(Registered { urn: message.urn.into(), id: message.id, outputs: decode(&message.object)?, outcome })
     }
 }
 
@@ -169,13 +221,21 @@ fn decode_dependencies(by_property: BTreeMap<String, pb::PropertyDependencies>) 
 
 fn encode_timeouts(timeouts: CustomTimeouts) -> Option<pb::CustomTimeouts> {
     let any_set = timeouts != CustomTimeouts::default();
-    let CustomTimeouts { create, update, delete } = timeouts;
-    any_set.then_some(pb::CustomTimeouts { create, update, delete })
+    let CustomTimeouts { create, update, delete, read } = timeouts;
+    any_set.then_some(pb::CustomTimeouts { create, update, delete, read })
 }
 
 fn decode_timeouts(timeouts: Option<pb::CustomTimeouts>) -> CustomTimeouts {
-    let pb::CustomTimeouts { create, update, delete } = timeouts.unwrap_or_default();
-    CustomTimeouts { create, update, delete }
+    let pb::CustomTimeouts { create, update, delete, read } = timeouts.unwrap_or_default();
+    CustomTimeouts { create, update, delete, read }
+}
+
+fn encode_hooks(hooks: ResourceHooks) -> Option<pb::ResourceHooksBinding> {
+    (hooks != ResourceHooks::default()).then(|| hooks_as!(pb::ResourceHooksBinding, hooks))
+}
+
+fn decode_hooks(hooks: Option<pb::ResourceHooksBinding>) -> ResourceHooks {
+    hooks.map(|hooks| hooks_as!(ResourceHooks, hooks)).unwrap_or_default()
 }
 
 fn encode_alias(alias: Alias) -> pb::Alias {

@@ -13,11 +13,14 @@ impl Wire for ConfigureRequest {
     type Message = pb::ConfigureRequest;
 
     fn encode(self) -> pb::ConfigureRequest {
-        pb::ConfigureRequest { args: encode(&self.inputs), accept_secrets: true }
+        let (urn, id) = self.provider.as_deref().and_then(|provider| provider.rsplit_once("::")).unwrap_or_default();
+        pb::ConfigureRequest { args: encode(&self.inputs), accept_secrets: true, urn: urn.into(), id: id.into() }
     }
 
     fn decode(message: pb::ConfigureRequest) -> Result<Self> {
-        Ok(ConfigureRequest { inputs: decode(&message.args)? })
+        let pb::ConfigureRequest { args, urn, id, .. } = message;
+        let provider = (!urn.is_empty() && !id.is_empty()).then(|| format!("{urn}::{id}"));
+        Ok(ConfigureRequest { inputs: decode(&args)?, provider })
     }
 }
 

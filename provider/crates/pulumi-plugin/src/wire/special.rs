@@ -8,7 +8,7 @@ pub(super) const ASSET: &str = "c44067f5952c0a294b673a41bacd8c17";
 const ARCHIVE: &str = "0def7320c3a5731c473e5ecbe6d01bc7";
 
 /// The unknown string, which the engine accepts for any type.
-pub(super) const UNKNOWN: &str = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+pub(crate) const UNKNOWN: &str = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 /// The unknown boolean, number, array, object, asset and archive.
 const TYPED_UNKNOWNS: [&str; 6] = [
     "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",

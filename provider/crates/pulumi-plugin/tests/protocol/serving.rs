@@ -160,6 +160,10 @@ async fn a_components_options_reach_the_monitor() {
         input_dependencies: [("values".into(), vec!["other".into()])].into(),
         custom_timeouts: CustomTimeouts { update: "1m".into(), ..CustomTimeouts::default() },
         aliases: vec![Alias::Urn("old".into())],
+        additional_secret_outputs: vec!["notes".into()],
+        replace_with: vec!["other".into()],
+        delete_before_replace: Some(false),
+        hooks: ResourceHooks { after_create: vec!["a".into()], on_error: vec!["b".into()], ..ResourceHooks::default() },
         ..ResourceOptions::default()
     };
     let expected = Arc::new(format!("{options:?}"));

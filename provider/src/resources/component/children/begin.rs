@@ -65,8 +65,6 @@ pub struct Outputs {
     namespace_uid: Option<String>,
     /// How often the Chart has begun its install again.
     pub reinstalls: u32,
-    /// Only in the preview of an update: the children that the last run registered.
-    pub earlier: Option<Roster>,
 }
 
 impl Child for Begin {
@@ -141,8 +139,7 @@ impl Child for Begin {
             new.hooks.run(&step, HookEvent::PreUpgrade, request.preview).await?;
             outputs.upgraded = true;
         }
-        let earlier = request.preview.then_some(old.roster);
-        Ok(stored::to_outputs(&Outputs { earlier, namespace_uid: uid.flatten(), ..outputs }))
+        Ok(stored::to_outputs(&Outputs { namespace_uid: uid.flatten(), ..outputs }))
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {

@@ -19,6 +19,8 @@ use crate::resources::diff::changes;
 /// The input that holds a Chart's `namespace/name`. Another one is another installation, with hooks of its own.
 pub const RELEASE: &str = "release";
 pub const REVISION: &str = "revision";
+/// The input that stands in for a revision, in a Manifest whose program wants to be called before each update.
+pub const DIGEST: &str = "digest";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -92,7 +94,7 @@ fn claim_key(inputs: &Map) -> Option<Claim> {
 }
 
 pub fn diff(request: &DiffRequest) -> DiffResponse {
-    let mut changes = changes(&request.old_inputs, &request.inputs, |key| [RELEASE, REVISION].contains(&key));
+    let mut changes = changes(&request.old_inputs, &request.inputs, |key| [RELEASE, REVISION, DIGEST].contains(&key));
     let is_known = request.inputs.get(RELEASE).is_some_and(|release| !release.is_unknown());
     for (path, change) in &mut changes {
         change.replace = is_known && change.kind == ChangeKind::Update && path.first_key() == Some(RELEASE);

@@ -1,19 +1,58 @@
 //! Holds the inputs that a component's `ignoreChanges` names. The engine applies that option only to custom resources,
 //! so the component passes them through this one and uses what comes back.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
-use keelson_pulumi_plugin::{CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, UpdateRequest};
+use keelson_pulumi_plugin::{
+    CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
+};
 
 use super::Child;
 use crate::call::Call;
+use crate::resources::component::details;
 use crate::resources::diff;
 
 pub struct IgnoredInputs;
 
+/// The child's inputs, for those of the component that are `named`. Its details repeat them, out of the engine's reach.
+pub fn inputs(named: &BTreeSet<&str>, given: &Map) -> Map {
+    let all = named.iter().map(|&key| (key.to_owned(), given.get(key).cloned().unwrap_or_default()));
+    let present = given.iter().filter(|(key, _)| named.contains(key.as_str()));
+    let mut inputs: Map = present.map(|(key, value)| (key.clone(), value.clone())).collect();
+    inputs.insert(details::REGISTERED.to_owned(), Value::object(all));
+    inputs
+}
+
+/// Gives each input that is `named` the value that the child's `outputs` hold for it.
+pub fn apply(named: &BTreeSet<&str>, outputs: &Map, given: &mut Map) {
+    for &key in named.iter().filter(|key| holds(outputs, key)) {
+        given.remove(key);
+        given.extend(outputs.get(key).map(|value| (key.to_owned(), value.clone())));
+    }
+}
+
+/// Whether the child stood for this input, which may have been absent. Without a list of them, it did for any.
+fn holds(stored: &Map, key: &str) -> bool {
+    let held = stored.get(details::STORED).and_then(Value::as_array);
+    held.is_none_or(|held| held.iter().any(|held| held.as_str() == Some(key)))
+}
+
 impl Child for IgnoredInputs {
+    /// The engine has made an input absent that the option names for the first time, since it has no old value of it.
+    fn check(_: &Call, request: CheckRequest) -> Result<Map> {
+        let mut inputs = request.inputs;
+        let Some(Value::Object(given)) = inputs.remove(details::STORED) else { return Ok(inputs) };
+        inputs.insert(details::STORED.to_owned(), given.keys().cloned().collect::<Vec<_>>().into());
+        inputs.extend(given.into_iter().filter(|(key, value)| !holds(&request.old_inputs, key) && !value.is_null()));
+        Ok(inputs)
+    }
+
     fn diff(request: &DiffRequest) -> Result<DiffResponse> {
-        let changes = diff::changes(&request.old_inputs, &request.inputs, |_| true);
-        Ok(DiffResponse { changes, ..DiffResponse::default() })
+        let changes = diff::changes(&request.old_inputs, &request.inputs, |key| key != details::STORED);
+        let held = request.old_outputs.get(details::STORED);
+        let needs_update = held.is_some() && held != request.inputs.get(details::STORED);
+        Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
     }
 
     async fn create(_: &Call, request: CreateRequest) -> Result<CreateResponse> {

@@ -20,6 +20,7 @@ use crate::call::Call;
 use crate::resources::component::body::{self, Member};
 use crate::resources::component::details;
 use crate::resources::component::names::{ChildName, Listed};
+use crate::resources::component::settings::Settings;
 use crate::resources::component::{ownership, peer};
 use crate::resources::stored;
 
@@ -88,14 +89,19 @@ pub struct Kept {
 }
 
 impl Kept {
-    pub fn apply(&self, member: &mut Member) {
+    /// Returns the generated fields that stay as they were rendered.
+    pub fn apply(&self, member: &mut Member) -> Vec<Path> {
+        let mut rest = Vec::new();
         for path in &member.generated {
             if let Some(field) = member.object.value_mut().pointer_mut(&body::pointer(path))
                 && let Some(kept) = field.as_str().and_then(|text| self.values.get(&stored::digest([text])))
             {
                 *field = kept.as_str().into();
+            } else {
+                rest.push(path.clone());
             }
         }
+        rest
     }
 
     fn to_outputs(&self) -> Map {
@@ -107,7 +113,9 @@ impl Kept {
 
 impl Child for KeptValues {
     /// Old inputs that name an object are those that pulumi-kubernetes had for one which this cluster lacks.
-    fn check(_: &Call, request: CheckRequest) -> Result<Map> {
+    fn check(_: &Call, mut request: CheckRequest) -> Result<Map> {
+        // A new one has no state to be taken from, and a saved plan would hold the update to the mark.
+        Settings { unchanged: false, ..Settings::of(&request.inputs)? }.add_to(&mut request.inputs);
         match body::reference(&request.old_inputs) {
             Ok(Some(object)) => Err(peer::not_in_cluster(&object, "the connected cluster")),
             _ => Ok(request.inputs),

@@ -13,7 +13,7 @@ pub mod object;
 pub mod state;
 pub mod step;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use keelson_pulumi_plugin::{
     CheckRequest, CheckResponse, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map,
     ReadRequest, ReadResponse, UpdateRequest, UpdateResponse,
@@ -56,6 +56,7 @@ pub trait Child {
 
 impl<C: Child> Resource for C {
     async fn check(call: &Call, mut request: CheckRequest) -> Result<CheckResponse> {
+        call.context.rosters.note(&request)?;
         if Settings::of(&request.inputs)?.unchanged && !request.old_inputs.is_empty() {
             request.inputs = request.old_inputs.clone();
         }
@@ -75,7 +76,11 @@ impl<C: Child> Resource for C {
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         // It was to be registered as it is in state, but no run has come as far as creating it.
-        if request.preview && Settings::of(&request.inputs)?.unchanged {
+        if Settings::of(&request.inputs)?.unchanged {
+            ensure!(
+                request.preview,
+                "the object is no longer in the chart or the manifest: take `*` out of `ignoreChanges`"
+            );
             return Ok(CreateResponse::default());
         }
         <C as Child>::create(call, request).await

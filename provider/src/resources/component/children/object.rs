@@ -7,7 +7,7 @@ use keelson_cluster::{
 };
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
-    ReadRequest, ReadResponse, UpdateRequest, Value,
+    ReadRequest, ReadResponse, UpdateRequest,
 };
 use keelson_release::{Release, Stamp};
 use serde::{Deserialize, Serialize};
@@ -254,8 +254,7 @@ impl Write<'_> {
             survey = Survey::default();
         }
         let stamped = [self.step.stamped(desired[0].object(), &written)];
-        let is_known = !self.inputs.values().any(Value::contains_unknown);
-        if is_known && (preview || matches!(self.before, Before::Moved(_))) {
+        if (preview || matches!(self.before, Before::Moved(_))) && body::is_known(self.inputs) {
             for planned in cluster.plan(op, &stamped, &options).await? {
                 self.review(planned, preview)?;
             }
@@ -300,7 +299,9 @@ impl Write<'_> {
     /// A field that the user ignores keeps its live value.
     fn options(&self) -> Result<ApplyOptions> {
         let mut options = self.step.apply_options()?;
-        let paths = self.ignored.iter().filter_map(|path| path.parse::<Path>().ok());
+        // An object that is ignored as a whole is written only to repair it.
+        let paths =
+            self.ignored.iter().filter_map(|path| path.parse::<Path>().ok()).filter(|it| *it != Path::of(["*"]));
         let paths: Vec<_> = paths.filter_map(|path| body::pointer(&path).parse().ok()).collect();
         if !paths.is_empty() {
             options.exempt.push(Exemption { objects: Selector::default(), paths });

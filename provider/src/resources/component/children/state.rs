@@ -41,12 +41,16 @@ pub struct Memory {
     /// 32 bytes in base64.
     pub seed: String,
     pub clock: Timestamp,
+    /// A preview drew the seed, and the update draws another. It is not made from the seed that Check is given, which
+    /// anyone with the saved plan can read.
+    #[serde(default, rename = "provisional", skip_serializing_if = "std::ops::Not::not")]
+    pub is_provisional: bool,
 }
 
 impl Memory {
-    fn fresh(name: Option<String>, revision: u32) -> Result<Self> {
+    pub fn fresh(name: Option<String>, revision: u32) -> Result<Self> {
         let Chance { seed, now, .. } = Chance::fresh()?;
-        Ok(Self { name, revision, seed: BASE64_STANDARD.encode(seed), clock: now })
+        Ok(Self { name, revision, seed: BASE64_STANDARD.encode(seed), clock: now, is_provisional: false })
     }
 
     pub fn seed(&self) -> Result<[u8; 32]> {
@@ -87,7 +91,8 @@ impl Child for State {
         let inputs: Inputs = stored::from_map(&request.inputs)?;
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         create_namespace(&step, &inputs, request.preview).await?;
-        Ok(CreateResponse { id: "state".to_owned(), outputs: Memory::fresh(inputs.name, 1)?.to_outputs() })
+        let memory = Memory { is_provisional: request.preview, ..Memory::fresh(inputs.name, 1)? };
+        Ok(CreateResponse { id: "state".to_owned(), outputs: memory.to_outputs() })
     }
 
     async fn update(call: &Call, request: UpdateRequest) -> Result<Map> {
@@ -104,7 +109,7 @@ impl Child for State {
             old.revision.saturating_add(changed(&[DIGEST, "rotation"]).into())
         };
         let memory = if changed(&["rotation"]) {
-            Memory::fresh(inputs.name, revision)?
+            Memory { is_provisional: request.preview, ..Memory::fresh(inputs.name, revision)? }
         } else {
             Memory { name: inputs.name, revision, ..old }
         };
