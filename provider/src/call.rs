@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use keelson_cluster::{Cluster, Operation, Reporter};
+use keelson_cluster::{Cluster, Foresight, Operation, Reporter};
 use keelson_pulumi_plugin::{Error, Severity, Urn};
 
 use crate::context::Context;
@@ -18,11 +18,18 @@ pub struct Call {
     redactor: Redactor,
     /// The row on which the call has shown a status.
     status_row: Arc<OnceLock<Urn>>,
+    /// The CRDs that this call alone counts on. The calls of a preview share theirs instead.
+    foresight: Option<Foresight>,
 }
 
 impl Call {
     pub fn new(context: Arc<Context>, urn: Option<Urn>, redactor: Redactor) -> Self {
-        Self { context, urn, redactor, status_row: Arc::default() }
+        Self { context, urn, redactor, status_row: Arc::default(), foresight: Some(Foresight::default()) }
+    }
+
+    /// A preview writes no CRD, so its later resources must be told of them. In an update they see the real ones.
+    pub fn previewing(self, preview: bool) -> Self {
+        Self { foresight: self.foresight.filter(|_| !preview), ..self }
     }
 
     /// The same call, with its messages on another resource's row.
@@ -41,7 +48,8 @@ impl Call {
 
     /// The provider's cluster, once it is known to be the one that was meant.
     pub async fn cluster(&self, op: &Operation) -> anyhow::Result<Cluster> {
-        self.context.link.cluster(op).await
+        let cluster = self.context.link.cluster(op).await?;
+        Ok(self.foresight.clone().into_iter().fold(cluster, Cluster::with_foresight))
     }
 
     /// Whether the resource is to be forgotten, because the user has given up its cluster.

@@ -78,7 +78,7 @@ impl Provider for Keelson {
     }
 
     async fn create(&self, request: CreateRequest) -> Result<CreateResponse> {
-        let call = self.call("Create", Some(&request.urn), &[&request.inputs])?;
+        let call = self.call("Create", Some(&request.urn), &[&request.inputs])?.previewing(request.preview);
         call.finish(resources::create(&call, request).await)
     }
 
@@ -92,7 +92,9 @@ impl Provider for Keelson {
     }
 
     async fn update(&self, request: UpdateRequest) -> Result<UpdateResponse> {
-        let call = self.call("Update", Some(&request.urn), &[&request.inputs, &request.old_inputs])?;
+        let call = self
+            .call("Update", Some(&request.urn), &[&request.inputs, &request.old_inputs])?
+            .previewing(request.preview);
         call.finish(resources::update(&call, request).await)
     }
 
@@ -111,7 +113,7 @@ impl Provider for Keelson {
     }
 
     async fn construct(&self, request: ConstructRequest) -> Result<ConstructResponse> {
-        let call = self.call("Construct", None, &[&request.inputs])?;
+        let call = self.call("Construct", None, &[&request.inputs])?.previewing(request.preview);
         call.finish(resources::construct(&call, request).await)
     }
 }

@@ -73,7 +73,7 @@ pub async fn check_config(host: &Host, request: CheckRequest) -> Result<(CheckRe
         record.identity.authorities.clone_from(&identity.authorities);
         // Also when nothing differs: a move that failed halfway leaves deletions for the next run.
         if change != ClusterChange::Fail {
-            Departures::of(host).announce(&record.provider, change, identity)?;
+            Departures::of(host).announce(&urn, &record.provider, change, identity)?;
         }
     }
     record.write(&mut inputs)?;
@@ -95,7 +95,7 @@ pub async fn diff_config(host: &Host, request: DiffRequest) -> Result<DiffRespon
                     now.provider
                 );
             }
-            Departures::of(host).announce(&before.provider, change, &now.identity)?;
+            Departures::of(host).announce(&request.urn, &before.provider, change, &now.identity)?;
             response
                 .changes
                 .insert(Path::of([IDENTITY_KEY]), Change { replace: true, ..Change::of_input(ChangeKind::Update) });

@@ -1,15 +1,18 @@
 //! Word from a provider that has moved to another cluster, for the one that it replaces.
 //!
 //! The engine deletes the old resources through a second process, which has only the old configuration and so cannot
-//! see `onClusterChange`. The new provider leaves it a note, under a name that holds for this one run of the engine.
+//! see `onClusterChange`. The new provider leaves it a note, under the name of the stack and the address of the engine.
+//! A later run may be given the same address, so a note counts only while its writer lives and holds its lock.
 
-use std::fs;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use keelson_cluster::Identity;
-use keelson_pulumi_plugin::Host;
+use keelson_pulumi_plugin::{Host, Urn};
 use keelson_schema::{ClusterChange, ProviderConfig};
 use serde::{Deserialize, Serialize};
 
@@ -17,9 +20,9 @@ use super::record::Record;
 use crate::resources::stored::digest;
 use crate::source;
 
-/// No run lasts this long, and a later one may be given the same port.
-const LIFE: Duration = Duration::from_secs(6 * 3600);
-const DIRECTORY: &str = "departures-v1";
+const DIRECTORY: &str = "departures-v2";
+const NOTE: &str = "json";
+const LOCK: &str = "lock";
 
 #[derive(Serialize, Deserialize)]
 struct Note {
@@ -41,32 +44,52 @@ impl Departures {
         Self { directory, run: host.engine.address().unwrap_or_default().to_owned() }
     }
 
-    fn path(&self, provider: &str) -> PathBuf {
-        self.directory.join(digest([self.run.as_str(), provider]))
+    /// How the names of the notes on a provider begin. `urn` is any in its stack.
+    fn prefix(&self, urn: &Urn, provider: &str) -> String {
+        digest([self.run.as_str(), urn.project(), urn.stack(), provider])
+    }
+
+    fn notes(&self) -> impl Iterator<Item = PathBuf> {
+        let paths = fs::read_dir(&self.directory).into_iter().flatten().flatten().map(|entry| entry.path());
+        paths.filter(|path| path.extension().is_some_and(|extension| extension == NOTE))
     }
 
     /// Says that in this run the provider of that name leads to `destination`.
-    pub fn announce(&self, provider: &str, change: ClusterChange, destination: &Identity) -> Result<()> {
-        for entry in
-            fs::read_dir(&self.directory).into_iter().flatten().flatten().filter(|entry| !is_recent(&entry.path()))
-        {
+    pub fn announce(&self, urn: &Urn, provider: &str, change: ClusterChange, destination: &Identity) -> Result<()> {
+        static HELD: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
+        let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+        let path = self.directory.join(format!("{}-{}.{NOTE}", self.prefix(urn, provider), std::process::id()));
+        let Entry::Vacant(entry) = held.entry(path) else { return Ok(()) };
+        for stale in self.notes().filter(|note| note != entry.key() && !is_held(note)) {
             // Another process may have removed it first.
-            let _ = fs::remove_file(entry.path());
+            let _ = fs::remove_file(&stale).and_then(|()| fs::remove_file(stale.with_extension(LOCK)));
         }
         let note = serde_json::to_vec(&Note { change, destination: destination.clone() })?;
-        fs::create_dir_all(&self.directory)
-            .and_then(|()| fs::write(self.path(provider), note))
-            .with_context(|| format!("`onClusterChange` needs to write to {}", self.directory.display()))
+        let write = |path: &Path| {
+            fs::create_dir_all(&self.directory)?;
+            let lock = File::create(path.with_extension(LOCK))?;
+            lock.lock()?;
+            fs::write(path, note).map(|()| lock)
+        };
+        let lock = write(entry.key())
+            .with_context(|| format!("`onClusterChange` needs to write to {}", self.directory.display()))?;
+        entry.insert(lock);
+        Ok(())
     }
 
     /// How this run leaves the cluster of `record`, if it does.
-    pub fn from(&self, record: &Record) -> Option<ClusterChange> {
-        let path = Some(self.path(&record.provider)).filter(|path| is_recent(path))?;
-        let note: Note = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-        record.differs_from(&note.destination).then_some(note.change)
+    pub fn from(&self, resource: &Urn, record: &Record) -> Option<ClusterChange> {
+        let prefix = self.prefix(resource, &record.provider);
+        let is_ours = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix));
+        self.notes().filter(|path| is_ours(path) && is_held(path)).find_map(|path| {
+            let note: Note = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+            record.differs_from(&note.destination).then_some(note.change)
+        })
     }
 }
 
-fn is_recent(path: &std::path::Path) -> bool {
-    fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|time| time.elapsed().unwrap_or_default() < LIFE)
+/// Whether the process that wrote a note still runs.
+fn is_held(note: &Path) -> bool {
+    let lock = File::open(note.with_extension(LOCK));
+    lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }

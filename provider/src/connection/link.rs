@@ -95,7 +95,7 @@ impl Link {
 
     /// Whether a resource leaves the state untouched, because the user has given up its cluster. If so, it warns.
     pub async fn gives_up(&self, op: &Operation, resource: &Urn) -> Result<bool> {
-        let Some(why) = self.reason_to_give_up(op).await? else { return Ok(false) };
+        let Some(why) = self.reason_to_give_up(op, resource).await? else { return Ok(false) };
         op.warn(&format!(
             "{} is forgotten, and whatever it made in its cluster is left behind: {why}",
             resource.name()
@@ -103,8 +103,8 @@ impl Link {
         Ok(true)
     }
 
-    async fn reason_to_give_up(&self, op: &Operation) -> Result<Option<String>> {
-        let departure = self.departures.from(&self.record);
+    async fn reason_to_give_up(&self, op: &Operation, resource: &Urn) -> Result<Option<String>> {
+        let departure = self.departures.from(resource, &self.record);
         if departure == Some(ClusterChange::Rebuilt) {
             return Ok(Some("the cluster was rebuilt".to_owned()));
         }
@@ -113,10 +113,10 @@ impl Link {
             Err(Barred::OtherCluster { .. }) if departure.is_some() => {
                 Ok(Some("the provider's old configuration now leads to the new cluster".to_owned()))
             }
-            Err(Barred::Failed(error)) if error.is_unreachable() && self.forgets_unreachable() => {
+            Err(Barred::Failed(error)) if error.is_silence() && self.forgets_unreachable() => {
                 Ok(Some(error.to_string()))
             }
-            Err(Barred::Failed(error)) if error.is_unreachable() => anyhow::bail!(
+            Err(Barred::Failed(error)) if error.is_silence() => anyhow::bail!(
                 "{error}. If the cluster is gone for good, set the provider's `deleteUnreachable`, or run with \
                  {DELETE_UNREACHABLE}=true, to forget its resources"
             ),

@@ -14,6 +14,8 @@ use crate::{Cluster, Error, Object, ObjectRef, Operation, Propagation, Result, j
 const PAGE_SIZE: &str = "500";
 /// How often a bare 404 is checked against discovery, which shows a deleted CRD a moment late.
 const MAX_DOUBTS: u32 = 4;
+/// How often a deletion is asked for that leaves the object as it was.
+const MAX_DELETIONS: u32 = 8;
 
 /// Which objects to list.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,6 +85,20 @@ pub(crate) fn path_to_write(resource: &Resource, object: &ObjectRef) -> Result<S
         origin: object.to_string(),
         problem: "a name or a namespace may not be empty, `.` or `..`, nor contain `/` or `%`".to_owned(),
     })
+}
+
+/// Whether the answer to a deletion proves that the object is gone.
+fn shows_gone(answer: &Object, object: &ObjectRef) -> bool {
+    if answer.kind() == "Status" {
+        return answer.text("/status") == Some("Success")
+            && answer.text("/details/name") == Some(&object.name)
+            && answer.text("/details/uid").is_some();
+    }
+    // A finished Pod is removed at once, yet the answer shows it as terminating, at a version after which no event comes.
+    answer.is_terminating()
+        && answer.value()["metadata"]["deletionGracePeriodSeconds"] == 0
+        && answer.items("/metadata/finalizers").is_empty()
+        && !object.is("", "Namespace")
 }
 
 /// Writes are retried when a reply is lost, so one can meet its own first attempt: as `AlreadyExists` from
@@ -239,7 +255,8 @@ impl Cluster {
         self.request_deletion(op, object, None, Propagation::Background).await.map(drop)
     }
 
-    /// Asks for the deletion of an object, if it still has this UID. Returns it if it lingers.
+    /// Asks for the deletion of an object, if it still has this UID. Returns it if it lingers, and `None` only on
+    /// proof that it is gone.
     pub(crate) async fn request_deletion(
         &self,
         op: &Operation,
@@ -251,20 +268,31 @@ impl Cluster {
         let request = |path| {
             Request::new(Method::DELETE, path, format!("delete {object}")).body(JSON, options.clone()).accept(METADATA)
         };
-        let (resource, request, body) = match self.if_present(op, object, request).await {
-            Ok(Some(answer)) => answer,
-            Err(error) if !(error.is_conflict() && uid.is_some()) => return Err(error),
-            _ => return Ok(None),
-        };
-        let answer: Object = self.client.parse(&request, &body)?;
-        if answer.kind().is_empty() {
-            return Err(self.client.unexpected(&request, &body));
+        let (mut backoff, mut attempts) = (Backoff::default(), 0);
+        loop {
+            let doubt = match self.if_present(op, object, &request).await {
+                Ok(None) => return Ok(None),
+                Ok(Some((resource, request, body))) => {
+                    let answer: Object = self.client.parse(&request, &body)?;
+                    if shows_gone(&answer, object) {
+                        return Ok(None);
+                    }
+                    if answer.is_terminating() {
+                        return Ok(Some(answer.typed(&resource.api_version, &resource.kind)));
+                    }
+                    self.client.unexpected(&request, b"the object is still there")
+                }
+                // Either the UID differs, or the deletion lost to another write.
+                Err(error) if error.http_code() == Some(409) => error,
+                Err(error) => return Err(error),
+            };
+            attempts += 1;
+            match self.get_metadata(op, object).await?.filter(|live| uid.is_none() || live.uid() == uid) {
+                Some(live) if !live.is_terminating() && attempts == MAX_DELETIONS => return Err(doubt),
+                Some(live) if !live.is_terminating() => op.run(format!("deleting {object}"), backoff.pause()).await?,
+                gone_or_going => return Ok(gone_or_going),
+            }
         }
-        // A finished Pod is removed at once, yet the answer shows it as terminating, at a version after which no event comes.
-        let is_gone = answer.value()["metadata"]["deletionGracePeriodSeconds"] == 0
-            && answer.items("/metadata/finalizers").is_empty()
-            && !object.is("", "Namespace");
-        Ok((answer.is_terminating() && !is_gone).then(|| answer.typed(&resource.api_version, &resource.kind)))
     }
 
     /// Says so in a preview if the namespace is missing. That is no error, since another resource may yet make it.

@@ -8,7 +8,7 @@ use futures::stream::FuturesUnordered;
 use crate::client::Client;
 use crate::connection::Settings;
 use crate::crds::Gate;
-use crate::discovery::Discovery;
+use crate::discovery::{Discovery, Foresight};
 use crate::{Connection, ConnectionError, Error, Result};
 
 /// How many objects of one set are worked on at a time.
@@ -19,6 +19,7 @@ const CONCURRENCY: usize = 16;
 pub struct Cluster {
     pub(crate) client: Arc<Client>,
     pub(crate) discovery: Arc<Discovery>,
+    pub(crate) foresight: Foresight,
     pub(crate) crd_gate: Arc<Gate>,
     /// The certificate authorities that the connection trusts, in DER.
     pub(crate) authorities: Arc<[Vec<u8>]>,
@@ -32,12 +33,18 @@ impl Cluster {
         let settings = Settings::of(connection)?;
         Ok(Self {
             discovery: Arc::default(),
+            foresight: Foresight::default(),
             crd_gate: Arc::new(Gate::new(&connection.limits)),
             authorities: settings.authorities.as_slice().into(),
             context: settings.context.as_deref().map(Arc::from),
             namespace: settings.namespace.as_str().into(),
             client: Arc::new(Client::new(settings, &connection.limits)),
         })
+    }
+
+    /// The same cluster, for work that foresees CRDs apart from all other work.
+    pub fn with_foresight(self, foresight: Foresight) -> Self {
+        Self { foresight, ..self }
     }
 
     /// The API server's address, for messages.

@@ -47,7 +47,7 @@ impl Propagation {
         }
     }
 
-    fn asked_by(live: &Object) -> Option<Self> {
+    pub(crate) fn asked_by(live: &Object) -> Option<Self> {
         let asked = live.annotation("pulumi.com/deletionPropagationPolicy")?;
         [Self::Background, Self::Foreground, Self::Orphan]
             .into_iter()

@@ -19,6 +19,8 @@ pub struct Desired {
     annotations: Arc<Value>,
     definition: Option<Arc<Definition>>,
     unchanged: bool,
+    /// The UID of the live object that is not to be updated, but to make way.
+    replaced: Option<Arc<str>>,
 }
 
 impl Desired {
@@ -33,12 +35,23 @@ impl Desired {
             annotations: Arc::new(object.value()["metadata"]["annotations"].clone()),
             definition: Definition::of(&object).map(Arc::new),
             unchanged: false,
+            replaced: None,
         }
     }
 
     /// Says that the last apply of this object had the very same content, which can spare a dry run.
     pub fn unchanged(self, unchanged: bool) -> Self {
         Self { unchanged, ..self }
+    }
+
+    /// Has this very object deleted and made again, even if nothing differs, provided that the new one is accepted.
+    pub fn replacing(self, live: &Object) -> Self {
+        Self { replaced: live.uid().map(Arc::from), ..self }
+    }
+
+    /// Stands in for a CRD that is not at hand, so that [`crate::Cluster::resolve`] counts on its kind.
+    pub fn defining(self, definition: Option<Definition>) -> Self {
+        Self { definition: definition.map(Arc::new), ..self }
     }
 
     pub fn reference(&self) -> &ObjectRef {
@@ -63,6 +76,10 @@ impl Desired {
 
     pub(crate) fn body(&self) -> &Bytes {
         &self.body
+    }
+
+    pub(crate) fn replaces(&self, live: &Object) -> bool {
+        self.replaced.is_some() && self.replaced.as_deref() == live.uid()
     }
 
     pub(crate) fn is_unchanged(&self) -> bool {

@@ -22,9 +22,9 @@ pub enum Error {
     TimedOut { after: Duration, doing: String },
     #[error(transparent)]
     Connection(#[from] ConnectionError),
-    /// No answer came, however often the request was tried.
+    /// No whole answer came, however often the request was tried.
     #[error("cannot reach the cluster at {server} to {action}: {cause}")]
-    Unreachable { server: String, action: String, cause: String },
+    Unreachable { server: String, action: String, cause: String, is_silent: bool },
     /// Kubernetes itself refused the request.
     #[error("cannot {action}: {status}")]
     Api { action: String, status: Box<ApiStatus> },
@@ -41,6 +41,12 @@ pub enum Error {
     BrokenApi { api_version: String, kind: String },
     #[error("{object} cannot be updated in place: {reason}. {advice}")]
     Immutable { object: Box<ObjectRef>, reason: String, advice: &'static str },
+    /// The object was left in place. `reason` is why it cannot be updated, if that is why it had to go.
+    #[error(
+        "{object} would have to be deleted and made again{}, but stays, because the new one would be refused: {cause}",
+        .reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default()
+    )]
+    SuccessorRefused { object: Box<ObjectRef>, reason: Option<String>, cause: Box<Error> },
     #[error(transparent)]
     NotReady(#[from] NotReady),
     /// A deletion did not finish in time. Each line names an object and what holds it.
@@ -56,6 +62,7 @@ impl Error {
     pub fn status(&self) -> Option<&ApiStatus> {
         match self {
             Self::Api { status, .. } => Some(status),
+            Self::SuccessorRefused { cause, .. } => cause.status(),
             _ => None,
         }
     }
@@ -71,7 +78,8 @@ impl Error {
 
     /// Whether Kubernetes said that this very object, or its namespace, does not exist.
     pub(crate) fn proves_absent(&self, object: &ObjectRef) -> bool {
-        let subject = self.status().and_then(|status| status.subject.as_ref());
+        let status = self.status().filter(|status| status.code == 404 && !status.is_denial());
+        let subject = status.and_then(|status| status.subject.as_ref());
         self.is_not_found()
             && subject.is_some_and(|(resource, name)| {
                 *name == object.name || (resource == "namespaces" && Some(name) == object.namespace.as_ref())
@@ -107,6 +115,11 @@ impl Error {
 
     pub fn is_unreachable(&self) -> bool {
         matches!(self, Self::Unreachable { .. })
+    }
+
+    /// Whether the cluster itself has never answered. A proxy's failure, or an answer that broke off, is not silence.
+    pub fn is_silence(&self) -> bool {
+        matches!(self, Self::Unreachable { is_silent: true, .. })
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -165,8 +178,32 @@ impl Cause {
     }
 }
 
-/// The API server reports these as internal errors, and tells them apart by their text alone.
+/// The API server tells these apart by their text alone.
 impl ApiStatus {
+    /// Whether an admission webhook or policy refused. Its author chooses the code, the reason and the words, but the
+    /// server puts a webhook's name first, and gives a policy's cause no reason.
+    pub(crate) fn is_denial(&self) -> bool {
+        self.message.starts_with("admission webhook ")
+            || (self.message.contains("denied request") && self.causes.iter().all(|cause| cause.reason.is_empty()))
+    }
+
+    /// Whether another object has what only one can have.
+    pub(crate) fn is_taken(&self) -> bool {
+        let texts = ["already allocated", "already marked as default"];
+        !self.is_denial() && texts.iter().any(|text| self.message.contains(text))
+    }
+
+    /// Whether the object itself is at fault, whatever else the cluster holds.
+    pub(crate) fn is_invalid(&self) -> bool {
+        matches!(self.code, 400 | 413 | 422) && !self.is_denial() && !self.is_taken()
+    }
+
+    /// The name and the figures of the quota that has no room, if that is the objection.
+    pub(crate) fn exceeded_quota(&self) -> Option<&str> {
+        let (_, excess) = self.message.split_once(" is forbidden: exceeded quota: ")?;
+        (self.code == 403 && !self.is_denial()).then_some(excess)
+    }
+
     /// Whether an admission or conversion webhook could not be called.
     pub(crate) fn is_webhook_down(&self) -> bool {
         self.code >= 500

@@ -2,7 +2,9 @@
 
 use crate::apply::{Batch, Existing, Seen, distinct};
 use crate::cluster::concurrently;
-use crate::{Action, ApplyOptions, Cluster, Desired, Error, FieldChange, Object, ObjectRef, Operation, Result, Survey};
+use crate::{
+    Action, ApiStatus, ApplyOptions, Cluster, Desired, Error, FieldChange, Object, ObjectRef, Operation, Result, Survey,
+};
 
 /// What would happen to one object.
 #[derive(Clone, Debug)]
@@ -20,7 +22,7 @@ pub struct Planned {
 /// Why the API server would refuse an object.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Problem {
-    /// An immutable field changes, and the object may not be recreated.
+    /// The object cannot be updated in place, and may not or cannot be recreated.
     #[error(transparent)]
     Immutable(Error),
     #[error(transparent)]
@@ -81,6 +83,10 @@ impl Batch<'_> {
         let existing = self.assess(desired).await?;
         planned.live = existing.as_ref().map(|existing| existing.summary.clone());
         match existing.filter(|existing| !existing.summary.is_terminating()) {
+            Some(existing) if desired.replaces(&existing.summary) => {
+                planned.changes = existing.changes(None);
+                self.note_recreation(self.try_successor(desired, &existing, None).await.map(drop), &mut planned)?;
+            }
             Some(existing) if existing.settled.is_some() => {}
             Some(existing) => self.plan_update(desired, &existing, &mut planned).await?,
             None => {
@@ -91,7 +97,7 @@ impl Batch<'_> {
             }
         }
         if let Some(definition) = desired.definition() {
-            self.cluster.discovery.foresee(definition, planned.action != Action::Unchanged);
+            self.cluster.foresight.add(definition, planned.action != Action::Unchanged);
         }
         Ok(planned)
     }
@@ -102,14 +108,33 @@ impl Batch<'_> {
         planned.action = match trial {
             Ok(_) if planned.changes.is_empty() => Action::Unchanged,
             Ok(_) => Action::Update,
-            Err(Problem::Immutable(_)) if self.options.recreate.allows(desired.reference(), existing) => {
-                Action::Recreate
-            }
+            Err(Problem::Immutable(error)) => match self.admit_recreation(desired, existing, error).await {
+                Err(error) if !self.options.recreate.allows(desired.reference(), existing) => {
+                    planned.problem = Some(Problem::Immutable(error));
+                    Action::Update
+                }
+                verdict => return self.note_recreation(verdict.map(drop), planned),
+            },
             Err(problem) => {
                 planned.problem = Some(problem);
                 Action::Update
             }
         };
+        Ok(())
+    }
+
+    /// Notes the server's verdict on the successor of an object that is to be made again.
+    fn note_recreation(&self, verdict: Result<()>, planned: &mut Planned) -> Result<()> {
+        planned.action = if verdict.is_ok() { Action::Recreate } else { Action::Update };
+        match verdict {
+            Ok(()) => {}
+            Err(error) if error.ends_operation() => return Err(error),
+            Err(error) if error.status().is_some_and(ApiStatus::is_invalid) => {
+                planned.problem = Some(Problem::Immutable(error));
+            }
+            // The same update may bring what is missing.
+            Err(error) => self.op.warn(&format!("as things stand, {error}")),
+        }
         Ok(())
     }
 
@@ -119,7 +144,7 @@ impl Batch<'_> {
         desired: &Desired,
         existing: Option<&Existing>,
     ) -> Result<Result<Option<Object>, Problem>> {
-        if self.cluster.discovery.will_change(desired.reference()) {
+        if self.cluster.foresight.will_change(desired.reference()) {
             return Ok(Ok(None));
         }
         let error = match self.dry_run(desired, existing).await {

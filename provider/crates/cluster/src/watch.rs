@@ -163,7 +163,15 @@ impl Cluster {
         let mut watcher = Watcher::new(self, op, query, version);
         loop {
             let sighting = match watcher.next().await {
-                Ok(Event::Listed(mut all)) => all.pop().map_or(Sighting::Gone(None), Sighting::Present),
+                // A gateway may ignore the selector, or leave out of a list what it lets be read.
+                Ok(Event::Listed(all)) => match all.into_iter().find(|live| live.name() == object.name) {
+                    Some(live) => Sighting::Present(live),
+                    None => match Box::pin(self.get_metadata(op, object)).await? {
+                        Some(_) => return Box::pin(self.poll(op, object, judge)).await,
+                        None => Sighting::Gone(None),
+                    },
+                },
+                Ok(Event::Changed(other) | Event::Deleted(other)) if other.name() != object.name => continue,
                 Ok(Event::Changed(live)) => Sighting::Present(live),
                 Ok(Event::Deleted(last)) => Sighting::Gone(Some(last)),
                 Err(error) if error.ends_operation() => return Err(error),

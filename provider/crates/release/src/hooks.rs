@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use keelson_chart::HookEvent;
 use keelson_cluster::{
-    ApplyOptions, Cluster, DeleteOptions, Desired, Error, Goal, Object, ObjectRef, Operation, Survey, Unserved,
-    WaitOptions, WaitTarget,
+    ApplyOptions, Cluster, DeleteOptions, Desired, Error, Goal, Object, ObjectRef, Operation, Unserved, WaitOptions,
+    WaitTarget,
 };
 
 use crate::ownership::owner_of;
@@ -89,9 +89,16 @@ impl HookRunner<'_> {
             objects.into_iter().partition(|object| object.reference().name.is_empty());
 
         let options = ApplyOptions::new(MANAGER);
-        let survey = self.make_way(hook, &named, &options).await?;
-        made.extend(named.iter().map(|object| object.reference().clone()));
+        let survey = self.cluster.survey(self.op, &named, &options).await?;
+        let named = named.into_iter().map(|object| self.in_place_of(survey.live(object.reference()), hook, object));
+        let named = named.collect::<Result<Vec<_>, _>>()?;
         let applied = self.cluster.apply(self.op, &named, &survey, &options).await;
+        // What an earlier run left, and this one failed to replace, is not this one's to tidy away.
+        let is_made = |object: &&ObjectRef| match &applied {
+            Ok(_) => true,
+            Err(failure) => survey.live(object).is_none() || failure.applied.iter().any(|it| it.reference == **object),
+        };
+        made.extend(named.iter().map(Desired::reference).filter(is_made).cloned());
         let mut targets: Vec<_> = applied.map_err(|failure| failure.error)?.iter().map(WaitTarget::from).collect();
         for object in unnamed {
             let created = self.cluster.create(self.op, &object.object(), MANAGER).await?;
@@ -110,25 +117,18 @@ impl HookRunner<'_> {
         Ok(())
     }
 
-    /// Deletes what an earlier run left in the way of a hook's objects, and returns what is still known of them.
-    async fn make_way(&self, hook: &Hook, objects: &[Desired], options: &ApplyOptions) -> Result<Survey, Error> {
-        let survey = self.cluster.survey(self.op, objects, options).await?;
-        let replace = hook.delete_policies.is_empty() || has(&hook.delete_policies, BEFORE_CREATION);
-        let mut stale = Vec::new();
-        for object in objects.iter().map(Desired::reference) {
-            let Some(live) = survey.live(object) else { continue };
-            let is_replaceable = live.annotation("helm.sh/hook").is_some() || (self.is_own)(live);
-            if let Some(owner) = owner_of(live).filter(|_| !is_replaceable) {
-                let problem = format!("it would replace {object} of {owner}: rename it, or set `skipHooks`");
-                return Err(Error::Manifest { origin: hook.path.clone(), problem });
-            }
-            // A Job or Pod that is left would not run again, whatever the policy says.
-            if replace || runs_pods(object) {
-                stale.push(object);
-            }
+    /// Has a hook's object take the place of what an earlier run left, where the policy asks for that.
+    fn in_place_of(&self, live: Option<&Object>, hook: &Hook, desired: Desired) -> Result<Desired, Error> {
+        let Some(live) = live else { return Ok(desired) };
+        let object = desired.reference();
+        let is_replaceable = live.annotation("helm.sh/hook").is_some() || (self.is_own)(live);
+        if let Some(owner) = owner_of(live).filter(|_| !is_replaceable) {
+            let problem = format!("it would replace {object} of {owner}: rename it, or set `skipHooks`");
+            return Err(Error::Manifest { origin: hook.path.clone(), problem });
         }
-        self.delete(self.op, stale.iter().copied()).await?;
-        Ok(if stale.is_empty() { survey } else { Survey::default() })
+        let is_asked = hook.delete_policies.is_empty() || has(&hook.delete_policies, BEFORE_CREATION);
+        // A Job or Pod that is left would not run again, whatever the policy says. A CRD would take its instances along.
+        Ok(if (is_asked && !object.is_crd()) || runs_pods(object) { desired.replacing(live) } else { desired })
     }
 
     async fn show_logs(&self, objects: &[ObjectRef]) {

@@ -36,7 +36,7 @@ impl Options {
         self.atomic || !self.skip_await
     }
 
-    pub(crate) fn for_crds(&self, release: &ReleaseId) -> CrdOptions {
+    pub fn for_crds(&self, release: &ReleaseId) -> CrdOptions {
         CrdOptions {
             manager: MANAGER.to_owned(),
             owner: release.as_crd_owner(),

@@ -1,7 +1,7 @@
 //! What the next revision would do, without writing anything.
 
 use futures::future::try_join_all;
-use keelson_cluster::{Action, CrdOutcome, ObjectRef, Planned, Problem, Unserved};
+use keelson_cluster::{CrdOutcome, ObjectRef, Planned, Unserved};
 
 use crate::{Change, Conflict, Error, HookRunner, Options, Release, Result, Turn};
 
@@ -30,12 +30,8 @@ impl Release {
         let mut transition = self.transition(op, &record.content, &earlier, Unserved::Expect).await?;
         transition.keep_crds(crds.iter().map(|crd| &crd.reference));
 
-        let mut objects = self.cluster.plan(op, &transition.wanted, &options.apply).await?;
-        let rerun = self.objects_to_rerun(turn, &transition, options).await?;
-        for job in objects.iter_mut().filter(|object| rerun.contains(&object.reference)) {
-            job.action = Action::Recreate;
-            job.problem.take_if(|problem| matches!(problem, Problem::Immutable(_)));
-        }
+        self.mark_reruns(turn, &mut transition, options).await?;
+        let objects = self.cluster.plan(op, &transition.wanted, &options.apply).await?;
         let conflicts =
             objects.iter().filter_map(|object| transition.conflict(&self.id, &object.reference, object.live.as_ref()?));
         let adopted = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;

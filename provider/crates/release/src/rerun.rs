@@ -7,24 +7,33 @@ use crate::objects::Transition;
 use crate::{Error, Options, Release, Result, Status, Turn};
 
 impl Release {
-    /// The release's objects that the next revision makes again: none unless it is a retry that waits for them.
-    pub(crate) async fn objects_to_rerun(
+    /// Marks the objects that the next revision makes again, and returns them: none unless it is a retry that waits
+    /// for them.
+    pub(crate) async fn mark_reruns(
         &self,
         turn: &Turn,
-        transition: &Transition,
+        transition: &mut Transition,
         options: &Options,
     ) -> Result<Vec<ObjectRef>> {
         let is_retry = turn.history.current().is_some_and(|last| last.status != Status::Deployed);
         if !(is_retry && options.waits()) {
             return Ok(Vec::new());
         }
-        let spent = transition.wanted.iter().filter(|wanted| wanted.reference().runs_once()).map(async |wanted| {
+        let jobs = transition.wanted.iter().enumerate().filter(|(_, wanted)| wanted.reference().runs_once());
+        let spent = jobs.map(async |(index, wanted)| {
             let reference = wanted.reference();
             let live = self.cluster.get_metadata(&turn.op, reference).await?;
-            let is_spent = live.is_some_and(|live| transition.conflict(&self.id, reference, &live).is_none())
-                && self.cluster.is_spent(&turn.op, &wanted.object(), None, &options.wait).await?;
-            Ok::<_, Error>(is_spent.then(|| reference.clone()))
+            let Some(live) = live.filter(|live| transition.conflict(&self.id, reference, live).is_none()) else {
+                return Ok::<_, Error>(None);
+            };
+            let is_spent = self.cluster.is_spent(&turn.op, &wanted.object(), None, &options.wait).await?;
+            Ok(is_spent.then(|| (index, wanted.clone().replacing(&live))))
         });
-        Ok(try_join_all(spent).await?.into_iter().flatten().collect())
+        let mut marked = Vec::new();
+        for (index, job) in try_join_all(spent).await?.into_iter().flatten() {
+            marked.push(job.reference().clone());
+            transition.wanted[index] = job;
+        }
+        Ok(marked)
     }
 }

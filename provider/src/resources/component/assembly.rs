@@ -16,7 +16,7 @@ use super::children::begin::{self, Roster};
 use super::children::crd_set;
 use super::children::end::{self, Entry, Progress};
 use super::children::hooks::{self, Hooks};
-use super::crds::Crds;
+use super::crds::{self, Crds};
 use super::details;
 use super::family::{Family, REGISTRATIONS_AT_ONCE};
 use super::names::{ChildName, Listed};
@@ -219,7 +219,7 @@ impl Assembly<'_> {
 
     fn crd_details(&self) -> crd_set::Details {
         crd_set::Details {
-            owner: format!("Chart {}", self.installation.release.as_str().unwrap_or_default()),
+            owner: crds::owner(self.installation.release.as_str().unwrap_or_default()),
             namespace: self.namespace.clone(),
             create_only: self.installation.create_only_crds,
             ..crd_set::Details::default()

@@ -166,8 +166,9 @@ impl Construction<'_> {
             return Ok(self.unrendered());
         };
         let files = if self.inputs.value.install.skip_crds { Vec::new() } else { recipe.crds()? };
-        let cluster = self.cluster.clone();
-        let mut crds = tokio::task::spawn_blocking(move || Crds::from_directory(&files, &cluster)).await??;
+        let mut crds = tokio::task::spawn_blocking(move || Crds::from_directory(&files)).await??;
+        crds.foresee(&self.cluster, &self.op, &format!("{}/{name}", self.namespace), &self.inputs.value.install)
+            .await?;
 
         let options = RenderOptions {
             revision: memory.revision,

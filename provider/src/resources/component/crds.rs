@@ -3,16 +3,17 @@
 use anyhow::{Context as _, Result};
 use futures::future::try_join_all;
 use keelson_chart::File;
-use keelson_cluster::{Cluster, Object, ObjectRef};
+use keelson_cluster::{Cluster, CrdAdoption, CrdOptions, Definition, FirstCopies, Object, ObjectRef, Operation};
 use keelson_pulumi_plugin::{Map, Urn, Value};
 use keelson_release::Stamp;
-use keelson_schema::token;
+use keelson_schema::{CrdPolicy, InstallInputs, token};
 
 use super::body::{self, Member};
 use super::bundle;
 use super::children::crd::{self, CrdOutputs};
 use super::children::crd_set::{self, Details};
 use super::children::end::Entry;
+use super::children::step::MANAGER;
 use super::details;
 use super::family::Family;
 use super::names::ChildName;
@@ -20,9 +21,16 @@ use super::settings::Settings;
 use super::{live, peer};
 use crate::resources::stored;
 
+/// What marks the CRDs of `crds/` of the Chart `namespace/name`.
+pub fn owner(release: &str) -> String {
+    format!("Chart {release}")
+}
+
 /// One CRD, or another document of `crds/`, without its body.
 pub struct Summary {
     pub reference: ObjectRef,
+    /// For a CRD of `crds/`.
+    pub definition: Option<Definition>,
     written_namespace: Option<String>,
     digest: Value,
     from_directory: bool,
@@ -38,17 +46,20 @@ pub struct Crds {
 }
 
 impl Crds {
-    /// Reads a chart's `crds/` one document at a time, and has the cluster count on them. It blocks.
-    pub fn from_directory(files: &[File], cluster: &Cluster) -> Result<Self> {
-        let mut crds = Self::default();
+    /// Reads a chart's `crds/` one document at a time. It blocks.
+    pub fn from_directory(files: &[File]) -> Result<Self> {
+        let (mut crds, mut copies) = (Self::default(), FirstCopies::default());
         for file in files {
             let text = keelson_yaml::decode_text(&file.data).with_context(|| format!("cannot read {}", file.name))?;
             for object in Object::parse_all(&file.name, &text) {
                 let object = object?;
-                cluster.foresee(&object);
+                if !copies.is_first(&object.reference()) {
+                    continue;
+                }
                 let digest = stored::digest([serde_json::to_vec(&object)?]).into();
                 crds.add(Summary {
                     reference: object.reference(),
+                    definition: Definition::of(&object),
                     written_namespace: object.reference().namespace,
                     digest,
                     from_directory: true,
@@ -60,6 +71,24 @@ impl Crds {
             crds.directory = Some(bundle::pack(files)?);
         }
         Ok(crds)
+    }
+
+    /// Has `.Capabilities` count on those of `crds/` that the Chart `release` will write.
+    pub async fn foresee(
+        &self,
+        cluster: &Cluster,
+        op: &Operation,
+        release: &str,
+        install: &InstallInputs,
+    ) -> Result<()> {
+        let options = CrdOptions {
+            manager: MANAGER.to_owned(),
+            owner: owner(release),
+            create_only: install.crd_policy == CrdPolicy::CreateOnly,
+            adoption: if install.apply.adopt { CrdAdoption::All } else { CrdAdoption::None },
+        };
+        let definitions: Vec<_> = self.summaries.iter().filter_map(|summary| summary.definition.clone()).collect();
+        Ok(cluster.foresee_definitions(op, &definitions, &options).await?)
     }
 
     /// Adds the CRDs that templates or a manifest have. It blocks.
@@ -75,6 +104,7 @@ impl Crds {
         self.is_secret |= member.is_secret();
         self.add(Summary {
             reference: member.object.reference(),
+            definition: None,
             written_namespace: member.written_namespace.clone(),
             digest,
             from_directory: false,
@@ -86,7 +116,7 @@ impl Crds {
         Ok(())
     }
 
-    /// Subcharts may each bring the same CRD. It has one child, and the last one counts.
+    /// A CRD that is both in `crds/` and among the templates has one child, and is the templates'.
     fn add(&mut self, summary: Summary) {
         let is_same = |other: &ObjectRef| other.name == summary.reference.name && other.id() == summary.reference.id();
         self.summaries.retain(|other| !is_same(&other.reference));

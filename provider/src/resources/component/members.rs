@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
-use keelson_cluster::{Cluster, Desired, Operation, Unserved};
+use keelson_cluster::{Cluster, Desired, ObjectRef, Operation, Unserved};
 use keelson_pulumi_plugin::Path;
 
 use super::body::{self, Member};
@@ -31,9 +31,11 @@ impl Resolver<'_> {
             self.cluster.foresee(&member.object);
         }
 
-        let references = members.iter().map(|member| member.object.reference());
-        let references = references.chain(crds.summaries.iter().map(|summary| summary.reference.clone()));
-        let mut headings: Vec<_> = references.map(|reference| Desired::new(body::heading(&reference))).collect();
+        let heading = |reference: &ObjectRef| Desired::new(body::heading(reference));
+        // Only the children know which CRDs are inherited, so a kind that `crds/` defines is not refused here.
+        let shipped = crds.summaries.iter().map(|crd| heading(&crd.reference).defining(crd.definition.clone()));
+        let mut headings: Vec<_> =
+            members.iter().map(|member| heading(&member.object.reference())).chain(shipped).collect();
         let unserved = if self.preview { Unserved::Expect } else { Unserved::Refuse };
         self.cluster.resolve(self.op, &mut headings, self.namespace, unserved).await?;
         let mut resolved = headings.iter().map(Desired::reference);

@@ -80,7 +80,7 @@ pub async fn change(subject: &Subject<'_>, turn: &Turn, need: Need) -> Result<Op
     let crds: Vec<_> = files.into_iter().map(|file| CrdFile { path: file.name, data: Arc::new(file.data) }).collect();
     let cluster = call.cluster(op).await?;
     // Helm installs them before it renders. We write nothing until all is checked, and count on them instead.
-    cluster.foresee_crds(op, &crds).await?;
+    cluster.foresee_crds(op, &crds, &subject.options.for_crds(subject.id())).await?;
     if need == Need::Repair {
         return Ok(Some((Change { draft: None, crds }, Provenance::carried_over(subject))));
     }

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use keelson_e2e::*;
+use keelson_sandbox::web::{Reply, WebServer};
 
 use crate::{assert_connects, direct, unconnected};
 
@@ -46,6 +47,34 @@ async fn an_oidc_token_that_has_not_expired_is_used() {
     let mut kubeconfig = user.kubeconfig_json();
     kubeconfig["users"][0]["user"] = json!({"auth-provider": {"name": "oidc", "config": {"id-token": user.token()}}});
     assert_connects(&t, unconnected(&t).configure("kubeconfig", kubeconfig.to_string())).await;
+}
+
+#[tokio::test]
+async fn no_credential_goes_to_a_server_without_tls() {
+    let t = Test::new().await;
+    let server = WebServer::start(None, |_| Reply::status(401)).unwrap();
+    let token = t.tenant().await.token().unwrap().to_owned();
+    let printed = json!({"kind": "ExecCredential", "status": {"token": token}}).to_string();
+    let users = [
+        json!({"token": token}),
+        json!({"tokenFile": t.write("token", &token)}),
+        json!({"username": "me", "password": "hunter2"}),
+        json!({"exec": {"command": "echo", "args": [printed]}}),
+        json!({"auth-provider": {"name": "oidc", "config": {"id-token": token}}}),
+    ];
+    let by_kubeconfig = users.map(|user| {
+        let mut kubeconfig = t.sandbox().admin().kubeconfig_json();
+        (kubeconfig["clusters"][0]["cluster"], kubeconfig["users"][0]["user"]) =
+            (json!({"server": server.url()}), user);
+        ("kubeconfig", json!(kubeconfig.to_string()))
+    });
+    let by_fields = ("connection", json!({"host": server.url(), "token": token}));
+    for (input, value) in by_kubeconfig.into_iter().chain([by_fields]) {
+        let run = unconnected(&t).configure(input, &value).up().await;
+        let requests = server.take_requests();
+        assert!(!requests.is_empty() && requests.iter().all(|it| it.header("authorization").is_none()), "{value}");
+        run.fails_with(["http://", "Use https://"]);
+    }
 }
 
 #[cfg(unix)]

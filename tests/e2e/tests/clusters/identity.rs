@@ -1,6 +1,8 @@
 //! Telling the same cluster from another, and giving up one that is gone.
 
 use keelson_e2e::*;
+use keelson_pulumi_plugin::testing::StandInEngine;
+use keelson_pulumi_plugin::{CheckRequest, ConfigureRequest, Provider, ReadRequest, Urn, Value};
 
 use crate::unconnected;
 
@@ -75,6 +77,7 @@ async fn with_two_clusters() {
         a_switched_kubeconfig_is_noticed_and_moves_only_on_request(&second, CHART),
         a_move_deletes_from_the_old_cluster_and_a_rebuild_does_not(&second),
         the_engine_moves_the_default_providers_release_on_request(&second),
+        a_rebuild_in_another_run_on_the_same_port_forgets_nothing(&second),
         a_function_that_needs_no_cluster_does_not_mind_a_switch(&second),
         providers_in_a_loop_stay_apart_and_off_the_ambient_cluster(&second),
     );
@@ -111,6 +114,40 @@ async fn a_move_deletes_from_the_old_cluster_and_a_rebuild_does_not(second: &Tes
         assert_eq!(there.history("app").await, ["deployed"]);
         assert_eq!(t.exists("ConfigMap", "settings").await, is_left, "{change}");
     }
+}
+
+async fn a_rebuild_in_another_run_on_the_same_port_forgets_nothing(second: &Test) {
+    let t = Test::new().await;
+    let stack = unconnected(&t);
+    stack.connect(t.sandbox().admin()).up().await.succeeds();
+    let engine = StandInEngine::start().await.unwrap();
+    let launch = async || {
+        let mut command = t.home().command(plugin_path());
+        command.arg(engine.address());
+        Plugin::start(command).await
+    };
+    let announce = async |stack: &str| {
+        let urn = Urn::new(stack, "project", None, "pulumi:providers:keelson", "provider");
+        let config = json!({"kubeconfig": second.sandbox().admin().kubeconfig(), "onClusterChange": "rebuilt"});
+        let request = CheckRequest { urn, inputs: Value::map_from_json(config), ..Default::default() };
+        let plugin = launch().await;
+        assert!(plugin.client.check_config(request).await.unwrap().failures.is_empty());
+        plugin
+    };
+    let is_kept = async || {
+        let (plugin, Resource { urn, id, inputs, outputs, .. }) = (launch().await, stack.resource("app"));
+        let config = ConfigureRequest { inputs: Value::map_from_json(stack.provider_inputs()), ..Default::default() };
+        plugin.client.configure(config).await.unwrap();
+        plugin.client.read(ReadRequest { urn, id, inputs, outputs, ..Default::default() }).await.unwrap().is_some()
+    };
+
+    let _other = announce("other").await;
+    assert!(is_kept().await);
+
+    let own = announce("test").await;
+    assert!(!is_kept().await);
+    own.kill();
+    eventually("the word of a run that has ended no longer counts", is_kept).await;
 }
 
 async fn the_engine_moves_the_default_providers_release_on_request(second: &Test) {

@@ -4,6 +4,8 @@ mod credentials;
 mod identity;
 mod kubeconfig;
 mod network;
+#[cfg(unix)]
+mod oidc;
 
 use keelson_e2e::*;
 

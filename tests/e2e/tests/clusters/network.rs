@@ -7,7 +7,7 @@ use std::time::Duration;
 use keelson_e2e::*;
 use keelson_sandbox::web::{Reply, WebServer};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
 use crate::{assert_connects, direct, unconnected};
@@ -64,7 +64,7 @@ async fn an_http_https_or_socks_proxy_carries_the_requests() {
 }
 
 #[tokio::test]
-async fn a_proxy_is_named_when_it_fails_and_its_want_of_a_login_forgets_nothing() {
+async fn a_proxy_is_named_when_it_fails_and_its_own_failure_forgets_nothing() {
     let t = Test::new().await;
     let admin = t.sandbox().admin();
     let through = |proxy: &str| {
@@ -80,10 +80,47 @@ async fn a_proxy_is_named_when_it_fails_and_its_want_of_a_login_forgets_nothing(
     let run = stack.refresh().await;
     assert!(!run.fails_with(["cannot reach", "through the proxy", &gateway.url()]).text().contains("hunter2"));
 
-    let guarded = WebServer::start(None, |_| Reply::status(407)).unwrap();
-    through(&guarded.url());
-    stack.env("KEELSON_DELETE_UNREACHABLE", true).refresh().await.fails_with(["proxy", "password"]);
-    assert!(stack.has("app"));
+    stack.env("KEELSON_DELETE_UNREACHABLE", true);
+    let answering = |reply: Reply| WebServer::start(None, move |_| reply.clone()).unwrap();
+    let proxies = [403, 407, 503].map(|code| answering(Reply::status(code)));
+    // A port of ours on which nothing listens.
+    let down = TcpSocket::new_v4().unwrap();
+    down.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let address = down.local_addr().unwrap();
+    let cases = [
+        (proxies[0].url(), "403"),
+        (proxies[1].url(), "password"),
+        (proxies[2].url(), "503"),
+        (format!("http://{address}"), "proxy itself"),
+        (format!("socks5://{address}"), "proxy itself"),
+        (socks_answering(2).await, "not allowed"),
+    ];
+    for (proxy, cause) in cases {
+        through(&proxy);
+        stack.refresh().await.fails_with(["proxy", cause]);
+        assert!(stack.has("app"));
+    }
+
+    // These say that the cluster is silent.
+    for proxy in [gateway.url(), socks_answering(4).await] {
+        through(&proxy);
+        stack.fork().refresh().await.does(Op::Delete, "app");
+    }
+}
+
+/// Starts a SOCKS5 proxy that takes any login and answers every request with this status. Returns its URL.
+async fn socks_answering(status: u8) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("socks5://{}", listener.local_addr().unwrap());
+    tokio::spawn(async move {
+        while let Ok((mut client, _)) = listener.accept().await {
+            for answer in [&[5, 2][..], &[1, 0], &[5, status, 0, 1, 0, 0, 0, 0, 0, 0]] {
+                let _ = client.read(&mut [0; 64]).await;
+                let _ = client.write_all(answer).await;
+            }
+        }
+    });
+    url
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ use crate::{assert_at_rest, crd_with_spec, declare};
 
 for_release_and_chart!(
     crds_are_upgraded_with_the_chart_and_outlive_it,
+    the_first_copy_of_a_crd_that_two_subcharts_ship_is_upgraded,
     someone_elses_crd_is_left_alone_unless_adopted,
     a_templated_crd_and_its_instance_share_a_chart,
     a_crd_with_instances_from_elsewhere_is_kept,
@@ -48,6 +49,19 @@ async fn crds_are_upgraded_with_the_chart_and_outlive_it(resource: &str) {
 
     stack.destroy().await.succeeds();
     assert!(t.exists(CRD, &definition).await && !t.exists(&kind, "one").await);
+}
+
+async fn the_first_copy_of_a_crd_that_two_subcharts_ship_is_upgraded(resource: &str) {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("settings.yaml", config_map("settings", "x"));
+    chart.subchart("b").crd("widgets.yaml", widgets_with(&t, &["height"]));
+    let stack = declare(&t, resource, json!({"chart": chart}));
+    for field in ["size", "weight"] {
+        chart.subchart("a").crd("widgets.yaml", widgets_with(&t, &[field]));
+        stack.up().await.succeeds();
+        assert!(t.get(CRD, &widgets(&t).0).await["spec"].to_string().contains(field), "{field}");
+    }
+    assert_at_rest(&stack).await;
 }
 
 async fn someone_elses_crd_is_left_alone_unless_adopted(resource: &str) {

@@ -18,13 +18,16 @@ macro_rules! for_release_and_chart {
 }
 
 mod awkward;
+mod capabilities;
 mod crd_stream;
 mod crds;
 mod custom_readiness;
+mod deletion;
 mod drift;
 mod extensions;
 mod handover;
 mod readiness;
+mod recreation;
 mod retries;
 mod updates;
 

@@ -30,7 +30,9 @@ impl Batch<'_> {
 
     /// Applies one object unless it is as wanted. `seen` is what a survey found.
     pub(crate) async fn converge(&self, desired: &Desired, seen: Option<&Seen>) -> Result<Applied> {
-        if let Some(Seen::Settled { live, .. }) = seen {
+        if let Some(Seen::Settled { summary, live }) = seen
+            && !desired.replaces(summary)
+        {
             return Ok(outcome(desired, Action::Unchanged, live.clone()));
         }
         let (began, mut backoff) = (Instant::now(), Backoff::default());
@@ -52,29 +54,34 @@ impl Batch<'_> {
     async fn attempt(&self, desired: &Desired, is_absent: bool) -> Result<Applied> {
         let existing = if is_absent { None } else { self.inspect(desired).await? };
         let Some(mut existing) = existing else { return self.write(desired, None, Action::Create).await };
-        if let Some(live) = existing.settled.take() {
-            return Ok(outcome(desired, Action::Unchanged, live));
-        }
         if existing.summary.is_terminating() {
             self.cluster.await_gone(self.op, existing.summary).await?;
             return self.write(desired, None, Action::Create).await;
         }
+        if desired.replaces(&existing.summary) {
+            let accepted = self.try_successor(desired, &existing, None).await?;
+            let propagation = Propagation::asked_by(&existing.summary).unwrap_or_default();
+            return Box::pin(self.recreate(desired, &existing, accepted, propagation)).await;
+        }
+        if let Some(live) = existing.settled.take() {
+            return Ok(outcome(desired, Action::Unchanged, live));
+        }
         match self.write(desired, Some(&existing), Action::Update).await {
-            Err(Error::Immutable { reason, .. }) if self.options.recreate.allows(desired.reference(), &existing) => {
+            Err(ref immutable @ Error::Immutable { ref reason, .. }) => {
+                let accepted = self.admit_recreation(desired, &existing, immutable.clone()).await?;
                 self.op.notice(&format!("{} is deleted and made again: {reason}", desired.reference()));
-                let uid = existing.summary.uid();
-                if let Some(lingering) =
-                    self.cluster.request_deletion(self.op, desired.reference(), uid, Propagation::Background).await?
-                {
-                    self.cluster.await_gone(self.op, lingering).await?;
-                }
-                self.write(desired, None, Action::Recreate).await
+                Box::pin(self.recreate(desired, &existing, accepted, Propagation::Background)).await
             }
             outcome => outcome,
         }
     }
 
-    async fn write(&self, desired: &Desired, existing: Option<&Existing>, action: Action) -> Result<Applied> {
+    pub(super) async fn write(
+        &self,
+        desired: &Desired,
+        existing: Option<&Existing>,
+        action: Action,
+    ) -> Result<Applied> {
         let write = Write::new(self.cluster, self.op, desired, existing, &self.options.manager).await?;
         let live = Box::pin(write.metadata_only(is_passive(desired.reference())).send()).await?;
         let is_same = existing.is_some_and(|existing| existing.summary.resource_version() == live.resource_version());

@@ -4,8 +4,10 @@ mod assess;
 mod converge;
 mod exempt;
 mod normalise;
+mod quota;
 mod recreate;
 mod repair;
+mod successor;
 mod write;
 
 use std::collections::{BTreeMap, HashMap};

@@ -42,6 +42,10 @@ pub(super) enum Repair {
 
 /// Amends `wanted` if that meets the objection.
 pub(super) fn repair(status: &ApiStatus, wanted: &mut Value) -> Repair {
+    // A policy's or a webhook's words are its author's, and say nothing sure about any field.
+    if status.is_denial() {
+        return Repair::Hopeless;
+    }
     if status.is_untyped() {
         return retype(&status.message, wanted);
     }

@@ -12,7 +12,7 @@ use super::repair::{Repair, repair};
 use crate::api::path_to_write;
 use crate::client::{APPLY_PATCH, Backoff, JSON, JSON_PATCH, MERGE_PATCH, METADATA, Request};
 use crate::discovery::Resource;
-use crate::{Cluster, Desired, Error, FieldPath, Object, ObjectRef, Operation, Result, Step, json};
+use crate::{ApiStatus, Cluster, Desired, Error, FieldPath, Object, ObjectRef, Operation, Result, Step, json};
 
 /// The server names one unknown field of a map at a time.
 const MAX_REPAIRS: usize = 200;
@@ -85,6 +85,28 @@ impl<'a> Write<'a> {
 
     /// Returns the object as the server has it, or would.
     pub async fn send(mut self) -> Result<Object> {
+        self.persist().await
+    }
+
+    /// Has the server judge the object as a new one, and store nothing. That its name is in use is no objection: the
+    /// server finds that out last of all.
+    pub async fn try_create(mut self) -> Result<()> {
+        (self.dry_run, self.as_helm3, self.accept) = (true, true, METADATA);
+        let mut outcome = self.persist().await;
+        if outcome.as_ref().is_err_and(|error| error.status().is_some_and(ApiStatus::is_invalid)) {
+            // The real write is an apply, which mends what it can. Only the mended body matters here.
+            self.as_helm3 = false;
+            drop(self.persist().await);
+            self.as_helm3 = true;
+            outcome = self.persist().await;
+        }
+        match outcome {
+            Err(error) if error.is_already_exists() && !error.status().is_some_and(ApiStatus::is_denial) => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    async fn persist(&mut self) -> Result<Object> {
         if !self.dry_run {
             self.fold().await?;
         }

@@ -5,21 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderValue;
-use http::header::AUTHORIZATION;
-use kube::client::ConfigExt;
 use rustls::sign::CertifiedKey;
 use secrecy::ExposeSecret;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
-use tower::util::BoxService;
-use tower::{BoxError, Layer, Service, ServiceExt};
 
-use super::exec;
+use super::{exec, oidc};
 use crate::ConnectionError;
 use crate::connection::Login;
 
-/// How long a token that was read from a file, or given by the OIDC client, is used before asking again.
-const REREAD_AFTER: Duration = Duration::from_secs(10);
+/// How long a token that was read from a file, or that does not say when it expires, is used before asking again.
+pub(super) const REREAD_AFTER: Duration = Duration::from_secs(10);
 
 /// What one request presents.
 #[derive(Default)]
@@ -29,15 +25,11 @@ pub(super) struct Credential {
     pub renew_at: Option<Instant>,
 }
 
-/// kube's OIDC client, which shows its token only by adding it to a request.
-type OidcSigner = BoxService<http::Request<String>, http::Response<Option<HeaderValue>>, BoxError>;
-
 #[derive(Default)]
 struct State {
     current: Option<Arc<Credential>>,
     /// The last failure, which requests that queued behind it share instead of each running the plugin again.
     failure: Option<(Instant, ConnectionError)>,
-    oidc: Option<OidcSigner>,
 }
 
 pub(super) struct Authenticator {
@@ -61,7 +53,7 @@ impl Authenticator {
         if let Some((_, error)) = state.failure.as_ref().filter(|(at, _)| asked < *at) {
             return Err(error.clone());
         }
-        let fetched = self.fetch(&mut state.oidc).await;
+        let fetched = self.fetch().await;
         let mut fresh = fetched.inspect_err(|error| state.failure = Some((Instant::now(), error.clone())))?;
         fresh.certificate = fresh.certificate.or_else(|| self.certificate.clone());
         Ok(state.current.insert(Arc::new(fresh)).clone())
@@ -76,12 +68,7 @@ impl Authenticator {
         true
     }
 
-    async fn fetch(&self, oidc: &mut Option<OidcSigner>) -> Result<Credential, ConnectionError> {
-        let briefly = |authorization| Credential {
-            authorization,
-            certificate: None,
-            renew_at: Some(Instant::now() + REREAD_AFTER),
-        };
+    async fn fetch(&self) -> Result<Credential, ConnectionError> {
         match &self.login {
             Login::Fixed(None) => Ok(Credential::default()),
             Login::Fixed(Some(header)) => {
@@ -89,14 +76,18 @@ impl Authenticator {
                 Ok(Credential { authorization: Some(header), ..Credential::default() })
             }
             Login::TokenFile(path) => match read_token(path).await {
-                Ok(header) => Ok(briefly(Some(header))),
+                Ok(header) => Ok(Credential {
+                    authorization: Some(header),
+                    certificate: None,
+                    renew_at: Some(Instant::now() + REREAD_AFTER),
+                }),
                 Err(problem) => Err(failed(&format!("the token file {}", path.display()), problem)),
             },
             Login::Exec(plugin) => exec::run(plugin, self.timeout).await,
-            Login::Oidc(config) => match tokio::time::timeout(self.timeout, oidc_token(config, oidc)).await {
-                Ok(header) => header.map(briefly).map_err(|error| failed("the OIDC provider", error.to_string())),
-                Err(_) => Err(failed("the OIDC provider", "it did not answer".to_owned())),
-            },
+            Login::Oidc(login) => {
+                let renewal = Box::pin(oidc::credential(login, self.timeout));
+                renewal.await.map_err(|problem| failed("the OIDC provider", problem))
+            }
         }
     }
 }
@@ -117,19 +108,4 @@ async fn read_token(path: &Path) -> Result<HeaderValue, String> {
         "" => Err("it is empty".to_owned()),
         token => sensitive(&format!("Bearer {token}")),
     }
-}
-
-async fn oidc_token(config: &kube::Config, signer: &mut Option<OidcSigner>) -> Result<Option<HeaderValue>, BoxError> {
-    let signer = match signer {
-        Some(signer) => signer,
-        None => {
-            let Some(layer) = config.auth_layer()? else { return Ok(None) };
-            let echo = tower::service_fn(|mut request: http::Request<String>| {
-                std::future::ready(Ok::<_, BoxError>(http::Response::new(request.headers_mut().remove(AUTHORIZATION))))
-            });
-            signer.insert(layer.layer(echo).boxed())
-        }
-    };
-    std::future::poll_fn(|context| signer.poll_ready(context)).await?;
-    signer.call(http::Request::default()).await.map(http::Response::into_body)
 }

@@ -3,13 +3,15 @@
 mod auth;
 mod exec;
 mod lines;
+mod oidc;
+mod proxy;
 mod request;
 mod response;
 mod retry;
 mod transport;
 
 use std::error::Error as _;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT};
@@ -22,6 +24,7 @@ use tokio::time::timeout;
 
 use self::auth::{Authenticator, Credential};
 pub(crate) use self::lines::Lines;
+use self::proxy::ProxyError;
 pub(crate) use self::request::{APPLY_PATCH, JSON, JSON_PATCH, MERGE_PATCH, METADATA, METADATA_LIST, Request, escape};
 pub(crate) use self::response::{Response, parse_status};
 pub(crate) use self::retry::Backoff;
@@ -46,6 +49,8 @@ pub(crate) struct Client {
     request_timeout: Duration,
     /// How many requests have had a final answer.
     answered: AtomicU64,
+    /// Whether the server has ever begun an answer, of whatever kind.
+    was_heard: AtomicBool,
 }
 
 /// An attempt that failed, and whether another is worth making.
@@ -79,6 +84,7 @@ impl Client {
             slots: Semaphore::new(limits.requests.clamp(1, Semaphore::MAX_PERMITS)),
             request_timeout: limits.request_timeout,
             answered: AtomicU64::new(0),
+            was_heard: AtomicBool::new(false),
         }
     }
 
@@ -199,6 +205,7 @@ impl Client {
         lane: &Lane,
         streaming: bool,
     ) -> Result<Reply, Failure> {
+        self.was_heard.store(true, Ordering::Relaxed);
         let (head, body) = reply.into_parts();
         let code = head.status.as_u16();
         tracing::debug!(code, "{} {}", request.method, request.target);
@@ -211,6 +218,11 @@ impl Client {
         let body = body.to_bytes();
         if head.status.is_success() || (code == 304 && request.unless_tagged.is_some()) {
             return Ok(Reply::Whole(Response { code, headers: head.headers, body }));
+        }
+        if code == 401 && self.server.starts_with("http://") {
+            let problem = "the server wants credentials, and none are sent to an http:// address. Use https://";
+            let error = ConnectionError::Setting { setting: "server address", problem: problem.to_owned() };
+            return Err(Error::from(error).into());
         }
         let error = response::refusal(&self.server, &request.action, code, &body);
         let setback = match code {
@@ -228,9 +240,12 @@ impl Client {
             let server = format!("{}{}", self.server, self.route);
             return Error::from(ConnectionError::Tls { server, problem: tls.to_string() }).into();
         }
-        if is_proxy_login_refused(error) {
-            let problem = "it wants a user and a password in its URL, or has refused those given".to_owned();
-            return Error::from(ConnectionError::Setting { setting: "proxy", problem }).into();
+        let by_proxy = causes.clone().find_map(|cause| cause.downcast_ref::<ProxyError>());
+        if let Some(refusal @ (ProxyError::Login | ProxyError::Refused(_))) = by_proxy {
+            return Error::from(ConnectionError::Setting { setting: "proxy", problem: refusal.to_string() }).into();
+        }
+        if causes.clone().any(|cause| cause.downcast_ref().is_some_and(hyper::Error::is_parse)) {
+            self.was_heard.store(true, Ordering::Relaxed);
         }
         let timed_out = causes.any(|cause| {
             cause.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == std::io::ErrorKind::TimedOut)
@@ -240,12 +255,17 @@ impl Client {
             true if !self.has_answered() && !is_reset(error) => Some(Setback::Absent),
             connecting => (connecting || request.repeatable).then_some(Setback::Interrupted),
         };
-        self.unreachable(request, root_cause(error), setback)
+        let cause = match by_proxy {
+            Some(failure @ ProxyError::Failed(_)) => format!("{failure}: {}", root_cause(error)),
+            _ => root_cause(error),
+        };
+        self.unreachable(request, cause, setback)
     }
 
     fn unreachable(&self, request: &Request, cause: String, setback: Option<Setback>) -> Failure {
         let server = format!("{}{}", self.server, self.route);
-        let error = Error::Unreachable { server, action: request.action.clone(), cause };
+        let is_silent = !self.was_heard.load(Ordering::Relaxed) && !self.transport.is_held_at_proxy();
+        let error = Error::Unreachable { server, action: request.action.clone(), cause, is_silent };
         Failure { error, setback, retry_after: None }
     }
 }
@@ -278,13 +298,6 @@ fn deepest(error: &AnyError) -> &AnyError {
 
 fn root_cause(error: &AnyError) -> String {
     deepest(error).to_string()
-}
-
-/// Such an answer says nothing of the cluster. hyper's proxy errors are private types, known only by their text.
-fn is_proxy_login_refused(error: &AnyError) -> bool {
-    let cause = root_cause(error);
-    cause.contains("proxy authorization required")
-        || (cause.starts_with("SOCKS") && ["authentication", "credentials"].iter().any(|word| cause.contains(word)))
 }
 
 /// Whether something took the connection and then dropped it.

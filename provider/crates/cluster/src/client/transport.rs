@@ -1,5 +1,6 @@
 //! Connections to the API server: HTTP/2 where it is offered, through a proxy where there is one.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -9,7 +10,6 @@ use http::Uri;
 use http_body_util::Full;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
 use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::proxy::matcher::Intercept;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use rustls::pki_types::ServerName;
@@ -18,13 +18,15 @@ use tokio::net::TcpStream;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceExt};
 
+use super::proxy::{self, ProxyError};
+
 /// How long reaching the server, or its proxy, may take.
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// API servers allow 100 streams on a connection, and hyper would queue the rest behind watches that never end.
 const STREAMS_PER_LANE: usize = 80;
 const KEEP_ALIVE: Duration = Duration::from_secs(20);
 
-type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
+pub(super) type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
 type Dialer = BoxCloneSyncService<Uri, Stream, BoxError>;
 
 /// One HTTP/2 connection, or a pool of HTTP/1 ones. Hold it for as long as a reply is being read.
@@ -39,13 +41,19 @@ struct Lanes {
 pub(super) struct Transport {
     tls: rustls::ClientConfig,
     server_name: Option<ServerName<'static>>,
-    proxy: Option<Intercept>,
+    route: Arc<Route>,
     lanes: Mutex<Lanes>,
 }
 
 impl Transport {
     pub fn new(tls: rustls::ClientConfig, server_name: Option<ServerName<'static>>, proxy: Option<Intercept>) -> Self {
-        Self { tls, server_name, proxy, lanes: Mutex::default() }
+        let route = Arc::new(Route { is_open: proxy.is_none().into(), proxy });
+        Self { tls, server_name, route, lanes: Mutex::default() }
+    }
+
+    /// Whether a failure to reach the server may be the proxy's own.
+    pub fn is_held_at_proxy(&self) -> bool {
+        !self.route.is_open.load(Ordering::Relaxed)
     }
 
     /// A lane with room for one more request, whose connections present `certificate`.
@@ -78,8 +86,8 @@ impl Transport {
         if let Some(name) = &self.server_name {
             secure = secure.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
         }
-        let (proxy, proxy_tls) = (self.proxy.clone(), self.tls.clone());
-        let dialer = Dialer::new(tower::service_fn(move |server| dial(server, proxy.clone(), proxy_tls.clone())));
+        let (route, proxy_tls) = (self.route.clone(), self.tls.clone());
+        let dialer = Dialer::new(tower::service_fn(move |server| route.clone().dial(server, proxy_tls.clone())));
         let client = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
             .timer(TokioTimer::new())
             .pool_timer(TokioTimer::new())
@@ -90,30 +98,25 @@ impl Transport {
     }
 }
 
-fn dial(
-    server: Uri,
+/// The way to the server.
+struct Route {
     proxy: Option<Intercept>,
-    tls: rustls::ClientConfig,
-) -> BoxFuture<'static, Result<Stream, BoxError>> {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp.set_keepalive(Some(KEEP_ALIVE));
-    tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
-    let Some(proxy) = proxy else {
-        return Box::pin(tcp.map_response(Stream::Http).map_err(BoxError::from).oneshot(server));
-    };
-    if proxy.uri().scheme_str().is_some_and(|scheme| scheme.starts_with("socks")) {
-        let mut socks = SocksV5::new(proxy.uri().clone(), tcp);
-        if let Some((user, password)) = proxy.raw_auth() {
-            socks = socks.with_auth(user.to_owned(), password.to_owned());
-        }
-        return Box::pin(socks.map_response(Stream::Http).map_err(BoxError::from).oneshot(server));
+    /// Whether the last attempt to connect got past the proxy, if there is one.
+    is_open: AtomicBool,
+}
+
+impl Route {
+    fn dial(self: Arc<Self>, server: Uri, tls: rustls::ClientConfig) -> BoxFuture<'static, Result<Stream, BoxError>> {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_keepalive(Some(KEEP_ALIVE));
+        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        Box::pin(async move {
+            let Some(proxy) = &self.proxy else { return Ok(Stream::Http(tcp.oneshot(server).await?)) };
+            let outcome = proxy::connect(proxy, server, tcp, tls).await;
+            self.is_open.store(matches!(outcome, Ok(_) | Err(ProxyError::ClusterSilent(_))), Ordering::Relaxed);
+            Ok(outcome?)
+        })
     }
-    let to_proxy = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1().wrap_connector(tcp);
-    let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy);
-    if let Some(header) = proxy.basic_auth() {
-        tunnel = tunnel.with_auth(header.clone());
-    }
-    Box::pin(tunnel.map_err(BoxError::from).oneshot(server))
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use kube::config::{self, AuthInfo};
 
 use super::document::parse;
+use super::user_entry::UserEntry;
 use super::{Connection, ConnectionError, Kubeconfig};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -17,6 +18,8 @@ pub(super) struct Entries {
     pub namespace: Option<String>,
     pub cluster: config::Cluster,
     pub user: AuthInfo,
+    /// Where the user is defined, if that is a file.
+    pub user_entry: Option<UserEntry>,
 }
 
 pub(super) fn load(connection: &Connection) -> Result<Entries, ConnectionError> {
@@ -26,7 +29,7 @@ pub(super) fn load(connection: &Connection) -> Result<Entries, ConnectionError> 
         Kubeconfig::Ambient => ambient(connection),
         Kubeconfig::Paths(paths) => from_files(paths, connection),
         Kubeconfig::Contents(text) => {
-            let chosen = parse(text.as_bytes()).and_then(|file| choose(file, connection));
+            let chosen = parse(text.as_bytes()).and_then(|file| choose(file, Vec::new(), connection));
             chosen.map_err(|problem| unusable("the kubeconfig", problem))
         }
     }
@@ -59,15 +62,19 @@ fn describe(paths: &[PathBuf]) -> String {
 }
 
 fn from_files(paths: &[PathBuf], connection: &Connection) -> Result<Entries, ConnectionError> {
-    let mut merged = config::Kubeconfig::default();
+    let (mut merged, mut users) = (config::Kubeconfig::default(), Vec::new());
     for path in paths {
         let failed = |problem: String| unusable(&describe(std::slice::from_ref(path)), problem);
         let bytes = std::fs::read(path).map_err(|error| failed(error.to_string()))?;
         let mut file = parse(&bytes).map_err(failed)?;
         anchor(&mut file, path.parent().unwrap_or(Path::new("")));
+        // A pipe can be neither read again nor written.
+        users.extend(
+            file.auth_infos.iter().map(|user| (user.name.clone(), Some(path.clone()).filter(|path| path.is_file()))),
+        );
         merged = merged.merge(file).map_err(|error| failed(error.to_string()))?;
     }
-    choose(merged, connection).map_err(|problem| unusable(&describe(paths), problem))
+    choose(merged, users, connection).map_err(|problem| unusable(&describe(paths), problem))
 }
 
 /// Makes the paths in a file relative to the file's directory.
@@ -90,7 +97,12 @@ fn anchor(file: &mut config::Kubeconfig, directory: &Path) {
     }
 }
 
-fn choose(file: config::Kubeconfig, connection: &Connection) -> Result<Entries, String> {
+/// `origins` has the name and the file of each user, of which the first counts.
+fn choose(
+    file: config::Kubeconfig,
+    origins: Vec<(String, Option<PathBuf>)>,
+    connection: &Connection,
+) -> Result<Entries, String> {
     if file.clusters.is_empty() {
         return Err("it is empty, or defines no cluster".to_owned());
     }
@@ -101,13 +113,15 @@ fn choose(file: config::Kubeconfig, connection: &Connection) -> Result<Entries, 
     let context = find("context", &name, contexts)?;
     let clusters = file.clusters.into_iter().map(|named| (named.name, named.cluster)).collect();
     let cluster = find("cluster", connection.cluster.as_ref().unwrap_or(&context.cluster), clusters)?;
+    let origin = origins.into_iter().find(|(name, _)| Some(name) == context.user.as_ref());
+    let user_entry = origin.and_then(|(name, path)| Some(UserEntry { path: path?, name }));
     let user = match context.user {
         Some(user) => {
             find("user", &user, file.auth_infos.into_iter().map(|named| (named.name, named.auth_info)).collect())?
         }
         None => AuthInfo::default(),
     };
-    Ok(Entries { context: Some(name), namespace: context.namespace, cluster, user })
+    Ok(Entries { context: Some(name), namespace: context.namespace, cluster, user, user_entry })
 }
 
 fn find<T: Default>(what: &str, name: &str, mut entries: Vec<(String, Option<T>)>) -> Result<T, String> {
@@ -140,6 +154,7 @@ fn service_account(host: &str, port: &str, directory: &Path) -> Entries {
         namespace: std::fs::read_to_string(directory.join("namespace")).ok().map(|name| name.trim().to_owned()),
         cluster: config::Cluster { server: Some(server), certificate_authority: file("ca.crt"), ..Default::default() },
         user: AuthInfo { token_file: file("token"), ..Default::default() },
+        user_entry: None,
     }
 }
 

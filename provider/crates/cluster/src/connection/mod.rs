@@ -1,13 +1,18 @@
 //! How to reach a cluster and prove who we are.
 
 mod document;
+mod edit;
 mod kubeconfig;
+mod lock;
+mod oidc;
 mod settings;
+mod user_entry;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(crate) use oidc::{ID_TOKEN, Oidc, REFRESH_TOKEN};
 pub(crate) use settings::{Login, Settings, client_identity};
 
 /// Everything that decides where requests go. Fields that are set override the kubeconfig's.

@@ -15,7 +15,8 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::sign::CertifiedKey;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Connection, ConnectionError, Credentials, kubeconfig};
+use super::user_entry::UserEntry;
+use super::{Connection, ConnectionError, Credentials, Oidc, kubeconfig};
 
 type Result<T> = std::result::Result<T, ConnectionError>;
 
@@ -40,7 +41,7 @@ pub(crate) enum Login {
     Fixed(Option<SecretString>),
     TokenFile(PathBuf),
     Exec(Box<ExecConfig>),
-    Oidc(Box<kube::Config>),
+    Oidc(Oidc),
 }
 
 impl Settings {
@@ -52,8 +53,11 @@ impl Settings {
 
         let url = address(cluster.server.as_deref().unwrap_or_default())?;
         let details = ExecAuthCluster::try_from(&cluster).map_err(|error| bad("certificate authority", error))?;
-        let authorities = authorities(details.certificate_authority_data.as_deref())?;
+        let authorities = authorities("certificate authority", details.certificate_authority_data.as_deref())?;
         let server_name = filled(&cluster.tls_server_name).map(|name| ServerName::try_from(name.to_owned()));
+        let headers = impersonation(&user)?;
+        // As in kubectl, credentials never travel in the clear.
+        let user = if url.scheme_str() == Some("https") { user } else { AuthInfo::default() };
         Ok(Self {
             server: url.to_string().trim_end_matches('/').to_owned(),
             context: entries.context,
@@ -62,9 +66,9 @@ impl Settings {
             tls_server_name: server_name.transpose().map_err(|error| bad("TLS server name", error))?,
             authorities,
             proxy: proxy(&url, filled(&cluster.proxy_url))?,
-            headers: impersonation(&user)?,
+            headers,
             certificate: certificate(&user)?,
-            login: login(url, user, details)?,
+            login: login(user, entries.user_entry, details)?,
         })
     }
 }
@@ -149,13 +153,13 @@ fn address(text: &str) -> Result<Uri> {
     Ok(url)
 }
 
-fn authorities(pem: Option<&[u8]>) -> Result<Vec<Vec<u8>>> {
+pub(super) fn authorities(setting: &'static str, pem: Option<&[u8]>) -> Result<Vec<Vec<u8>>> {
     let Some(pem) = pem else { return Ok(Vec::new()) };
     let found: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().map(|der| der.to_vec()).collect();
-    if found.is_empty() { Err(bad("certificate authority", "it holds no PEM certificate")) } else { Ok(found) }
+    if found.is_empty() { Err(bad(setting, "it holds no PEM certificate")) } else { Ok(found) }
 }
 
-fn tls(url: &Uri, authorities: &[Vec<u8>], insecure: bool) -> Result<rustls::ClientConfig> {
+pub(super) fn tls(url: &Uri, authorities: &[Vec<u8>], insecure: bool) -> Result<rustls::ClientConfig> {
     // This fails only if a provider is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let mut config = kube::Config::new(url.clone());
@@ -171,9 +175,12 @@ fn proxy(url: &Uri, given: Option<&str>) -> Result<Option<Intercept>> {
         let found = Matcher::builder().all(given).build().intercept(url);
         return found.map(Some).ok_or_else(|| bad("proxy URL", "it must start with http://, https:// or socks5://"));
     }
+    Ok(if is_loopback(url) { None } else { Matcher::from_env().intercept(url) })
+}
+
+pub(super) fn is_loopback(url: &Uri) -> bool {
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-    Ok(if is_loopback { None } else { Matcher::from_env().intercept(url) })
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn impersonation(user: &AuthInfo) -> Result<HeaderMap> {
@@ -195,7 +202,7 @@ fn impersonation(user: &AuthInfo) -> Result<HeaderMap> {
     Ok(headers)
 }
 
-fn pem(setting: &'static str, data: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>> {
+pub(super) fn pem(setting: &'static str, data: Option<&str>, path: Option<&str>) -> Result<Option<Vec<u8>>> {
     match (data, path) {
         (Some(data), _) => {
             BASE64_STANDARD.decode(encoded_pem(setting, data)?).map(Some).map_err(|error| bad(setting, error))
@@ -227,7 +234,7 @@ pub(crate) fn client_identity(chain: &[u8], key: &[u8]) -> Result<Arc<CertifiedK
     Ok(Arc::new(CertifiedKey::new(chain, key)))
 }
 
-fn login(url: Uri, user: AuthInfo, cluster: ExecAuthCluster) -> Result<Login> {
+fn login(user: AuthInfo, entry: Option<UserEntry>, cluster: ExecAuthCluster) -> Result<Login> {
     if let Some(path) = filled(&user.token_file) {
         return Ok(Login::TokenFile(path.into()));
     }
@@ -244,11 +251,7 @@ fn login(url: Uri, user: AuthInfo, cluster: ExecAuthCluster) -> Result<Login> {
             exec.cluster = exec.provide_cluster_info.then_some(cluster);
             Ok(Login::Exec(Box::new(exec)))
         }
-        (None, Some(provider)) if provider.name == "oidc" => {
-            let mut config = kube::Config::new(url);
-            config.auth_info.auth_provider = Some(provider);
-            Ok(Login::Oidc(Box::new(config)))
-        }
+        (None, Some(provider)) if provider.name == "oidc" => Ok(Login::Oidc(Oidc { config: provider.config, entry })),
         (None, Some(provider)) => {
             Err(bad("auth-provider", format!("Kubernetes has removed {:?}; use its exec plugin", provider.name)))
         }

@@ -4,11 +4,13 @@ mod establish;
 mod gate;
 mod stream;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub(crate) use self::gate::Gate;
 use self::stream::{Documents, Mode};
-use crate::{Cluster, Object, ObjectRef, Operation, Result};
+use crate::cluster::concurrently;
+use crate::{Cluster, Definition, Object, ObjectId, ObjectRef, Operation, Result};
 
 /// Says who may upgrade a CRD.
 const OWNER: &str = "keelson.dev/crd-owner";
@@ -20,6 +22,18 @@ pub struct CrdFile {
     pub path: String,
     /// Shared, never copied.
     pub data: Arc<dyn AsRef<[u8]> + Send + Sync>,
+}
+
+/// Picks, among the documents of `crds/`, those that count. Subcharts often ship the same CRD, and as in Helm 3 the
+/// first copy is the one.
+#[derive(Default)]
+pub struct FirstCopies(HashSet<ObjectId>);
+
+impl FirstCopies {
+    pub fn is_first(&mut self, object: &ObjectRef) -> bool {
+        let namespace = object.namespace.clone().filter(|_| !object.is_crd());
+        self.0.insert(ObjectId { namespace, ..object.id() })
+    }
 }
 
 /// Whose CRDs these are, and which existing ones may be written.
@@ -52,6 +66,17 @@ impl CrdOptions {
     /// The owner that has a live CRD in its `crds/`.
     pub fn shipper_of(live: &Object) -> Option<&str> {
         live.annotation(OWNER)
+    }
+
+    /// Whether a CRD that exists is written, and not left alone.
+    fn writes(&self, live: &Object) -> bool {
+        let is_ours = match (Self::owner_of(live), &self.adoption) {
+            (_, CrdAdoption::All) | (None, CrdAdoption::Unmarked) => true,
+            (Some(owner), CrdAdoption::Inherited { former: Some(former), .. }) if owner == *former => true,
+            (None, CrdAdoption::Inherited { unmarked, .. }) => unmarked.iter().any(|name| name == live.name()),
+            (owner, _) => owner.as_ref() == Some(&self.owner),
+        };
+        live.is_terminating() || (is_ours && !self.create_only)
     }
 }
 
@@ -111,12 +136,29 @@ impl Cluster {
         self.stream_crds(op, files, namespace, options, Mode::Plan).await
     }
 
-    /// Foresees the files' CRDs, so that capabilities and [`Cluster::resolve`] count on them. It sends no request.
-    pub async fn foresee_crds(&self, op: &Operation, files: &[CrdFile]) -> Result<()> {
-        let mut documents = Documents::read(files, None);
+    /// As [`Cluster::foresee_definitions`], for the CRDs in these files.
+    pub async fn foresee_crds(&self, op: &Operation, files: &[CrdFile], options: &CrdOptions) -> Result<()> {
+        let (mut documents, mut definitions) = (Documents::read(files, None), Vec::new());
         while let Some(desired) = documents.next(op).await? {
-            desired.definition().into_iter().for_each(|definition| self.discovery.foresee(definition, false));
+            definitions.extend(desired.definition().cloned());
         }
-        Ok(())
+        self.foresee_definitions(op, &definitions, options).await
+    }
+
+    /// Has capabilities and [`Cluster::resolve`] count on those CRDs of `crds/` that will be written. It reads only the
+    /// ones that would make a difference.
+    pub async fn foresee_definitions(&self, op: &Operation, crds: &[Definition], options: &CrdOptions) -> Result<()> {
+        let reads = self.not_served_as_defined(op, crds).await?.into_iter().map(|definition| async move {
+            let is_written = match self.get_metadata(op, &definition.crd).await {
+                Ok(live) => live.is_none_or(|live| options.writes(&live)),
+                Err(error) if error.is_forbidden() => false,
+                Err(error) => return Err(error),
+            };
+            if is_written {
+                self.foresight.add(definition, false);
+            }
+            Ok(())
+        });
+        concurrently(reads.collect()).await.1
     }
 }

@@ -1,12 +1,10 @@
 //! The stream from files of CRDs to the cluster. Parsing stays a few documents ahead of those in flight.
 
-use std::collections::HashSet;
-
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 
-use super::{CrdAction, CrdAdoption, CrdFile, CrdOptions, CrdOutcome, OWNER};
+use super::{CrdAction, CrdFile, CrdOptions, CrdOutcome, FirstCopies, OWNER};
 use crate::apply::{Batch, Seen};
 use crate::discovery::Definition;
 use crate::identity::sha256;
@@ -21,7 +19,7 @@ pub(super) enum Mode {
     Plan,
 }
 
-/// The objects in some files, parsed on another thread as they are asked for.
+/// The objects that count in some files, parsed on another thread as they are asked for.
 pub(super) struct Documents(mpsc::Receiver<Result<Option<Desired>>>);
 
 impl Documents {
@@ -32,11 +30,13 @@ impl Documents {
         tokio::task::spawn_blocking(move || {
             // A reader that has gone away ends the parsing as a cancellation would.
             let send = |item| sender.blocking_send(item).map_err(|_| Error::Cancelled);
+            let mut copies = FirstCopies::default();
             let read = files.iter().try_for_each(|file| {
                 let text = keelson_yaml::decode_text((*file.data).as_ref());
                 let text =
                     text.map_err(|error| Error::Manifest { origin: file.path.clone(), problem: error.to_string() })?;
                 Object::parse_all(&file.path, &text)
+                    .filter(|object| !object.as_ref().is_ok_and(|object| !copies.is_first(&object.reference())))
                     .try_for_each(|object| send(Ok(Some(marked(object?, owner.as_deref())))))
             });
             let _ = send(read.map(|()| None));
@@ -119,7 +119,7 @@ impl Pass<'_> {
         let Batch { cluster, op, .. } = self.batch;
         let verb = if self.mode == Mode::Apply { "applying" } else { "checking" };
         let mut documents = Documents::read(files, Some(&self.options.owner));
-        let (mut running, mut done, mut seen) = (FuturesUnordered::new(), Vec::new(), HashSet::new());
+        let (mut running, mut done, mut count) = (FuturesUnordered::new(), Vec::new(), 0);
         loop {
             let mut admission = Box::pin(async {
                 let Some(desired) = documents.next(op).await? else { return Ok(None) };
@@ -137,18 +137,15 @@ impl Pass<'_> {
                 }
             };
             let Some((desired, room)) = admitted else { break };
-            // Subcharts often ship the same CRD. As in Helm 3, the first one counts.
-            if seen.insert(desired.reference().id()) {
-                let position = seen.len();
-                running.push(async move {
-                    let _room = room;
-                    self.step(position, desired).await
-                });
-            }
+            count += 1;
+            running.push(async move {
+                let _room = room;
+                self.step(count, desired).await
+            });
         }
         while let Some(step) = running.next().await {
             done.push(step?);
-            op.status(&format!("{verb} CRDs: {} of {} done", done.len(), seen.len()));
+            op.status(&format!("{verb} CRDs: {} of {count} done", done.len()));
         }
         Ok(done)
     }
@@ -158,9 +155,8 @@ impl Pass<'_> {
         cluster.resolve(op, std::slice::from_mut(&mut desired), self.namespace, Unserved::Expect).await?;
         let (action, is_foreign) = match cluster.get_metadata(op, desired.reference()).await {
             Ok(None) => (self.write(&desired, Some(&Seen::Absent)).await?, false),
+            Ok(Some(live)) if !self.options.writes(&live) => (CrdAction::LeftAlone, !self.options.create_only),
             Ok(Some(live)) if live.is_terminating() => (self.write(&desired, None).await?, false),
-            Ok(Some(_)) if self.options.create_only => (CrdAction::LeftAlone, false),
-            Ok(Some(live)) if !self.may_write(&live) => (CrdAction::LeftAlone, true),
             Ok(Some(live)) if self.is_current(&desired, &live) => (CrdAction::Unchanged, false),
             Ok(Some(_)) => (self.write(&desired, None).await?, false),
             // A user confined to a namespace relies on CRDs that an administrator has installed.
@@ -176,15 +172,6 @@ impl Pass<'_> {
         desired
             .definition()
             .is_some_and(|crd| crd.api_versions.iter().any(|version| discovery.serves(version, &crd.kind)))
-    }
-
-    fn may_write(&self, live: &Object) -> bool {
-        match (CrdOptions::owner_of(live), &self.options.adoption) {
-            (_, CrdAdoption::All) | (None, CrdAdoption::Unmarked) => true,
-            (Some(owner), CrdAdoption::Inherited { former: Some(former), .. }) if owner == *former => true,
-            (None, CrdAdoption::Inherited { unmarked, .. }) => unmarked.iter().any(|name| name == live.name()),
-            (owner, _) => owner.as_ref() == Some(&self.options.owner),
-        }
     }
 
     /// Whether we applied this very document last, and nobody has written to the CRD since.

@@ -81,12 +81,14 @@ impl Catalog {
 
 /// What a CRD adds to a cluster.
 #[derive(Clone, Debug)]
-pub(crate) struct Definition {
-    pub group: String,
-    pub kind: String,
-    pub namespaced: bool,
+pub struct Definition {
+    /// The CRD itself.
+    pub(crate) crd: ObjectRef,
+    pub(crate) group: String,
+    pub(crate) kind: String,
+    pub(crate) namespaced: bool,
     /// Each served `group/version`.
-    pub api_versions: Vec<String>,
+    pub(crate) api_versions: Vec<String>,
 }
 
 impl Definition {
@@ -95,6 +97,7 @@ impl Definition {
         let group = object.text("/spec/group").filter(|_| object.reference().is_crd())?;
         let served = object.items("/spec/versions").iter().filter(|version| version["served"] != false);
         Some(Self {
+            crd: ObjectRef { namespace: None, ..object.reference() },
             group: group.to_owned(),
             kind: object.text("/spec/names/kind")?.to_owned(),
             namespaced: object.text("/spec/scope") != Some("Cluster"),
@@ -103,7 +106,7 @@ impl Definition {
     }
 
     /// The group and the kind.
-    pub fn key(&self) -> (String, String) {
+    pub(crate) fn key(&self) -> (String, String) {
         (self.group.clone(), self.kind.clone())
     }
 }

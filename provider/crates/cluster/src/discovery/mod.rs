@@ -2,18 +2,21 @@
 
 mod catalog;
 mod fetch;
+mod foresight;
 mod removed;
 mod resolve;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
-pub(crate) use self::catalog::{Definition, Resource, is_segment};
+pub use self::catalog::Definition;
+pub(crate) use self::catalog::{Resource, is_segment};
 use self::fetch::Listing;
+pub use self::foresight::Foresight;
 pub use self::resolve::Unserved;
 use crate::client::Request;
 use crate::reference::split_api_version;
@@ -53,7 +56,6 @@ pub(crate) struct Discovery {
 #[derive(Default)]
 struct State {
     snapshot: Option<Snapshot>,
-    capabilities: Option<Arc<Capabilities>>,
     forgotten_at: Option<Instant>,
     /// What we know of CRDs beyond discovery, by group and kind.
     crds: HashMap<(String, String), Knowledge>,
@@ -61,9 +63,6 @@ struct State {
 
 #[derive(Default)]
 struct Knowledge {
-    foreseen: Option<Definition>,
-    /// A preview would change the CRD, so the cluster cannot judge its instances.
-    will_change: bool,
     updated_at: Option<Instant>,
     /// By API version, whether a printer column shows the condition `Ready`.
     shows_ready: HashMap<String, bool>,
@@ -101,29 +100,9 @@ impl Discovery {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn foreseen(&self, key: &(String, String)) -> Option<Definition> {
-        self.state().crds.get(key)?.foreseen.clone()
-    }
-
-    /// Counts on a CRD from now on.
-    pub fn foresee(&self, definition: &Definition, will_change: bool) {
-        let mut state = self.state();
-        state.capabilities = None;
-        let known = state.crds.entry(definition.key()).or_default();
-        known.foreseen = Some(definition.clone());
-        known.will_change |= will_change;
-    }
-
-    /// Whether a preview would create or change the CRD of this object.
-    pub fn will_change(&self, object: &ObjectRef) -> bool {
-        self.state().crds.get(&key_of(object)).is_some_and(|known| known.will_change)
-    }
-
     /// Drops what was known of a CRD that has been written.
     pub fn written(&self, definition: &Definition, updated: bool) {
-        let mut state = self.state();
-        state.capabilities = None;
-        state
+        self.state()
             .crds
             .insert(definition.key(), Knowledge { updated_at: updated.then(Instant::now), ..Knowledge::default() });
     }
@@ -151,7 +130,7 @@ impl Discovery {
 impl Cluster {
     /// The version and the APIs as they are now, foreseen ones included. When nothing has changed this costs one
     /// empty reply, which concurrent callers share.
-    pub async fn capabilities(&self, op: &Operation) -> Result<Arc<Capabilities>> {
+    pub async fn capabilities(&self, op: &Operation) -> Result<Capabilities> {
         let now = Instant::now();
         let is_untagged = self.discovery.state().snapshot.as_ref().is_some_and(|known| known.groups.tag.is_none());
         let since = if is_untagged {
@@ -161,19 +140,9 @@ impl Cluster {
         };
         let (version, snapshot) = tokio::try_join!(self.version(op), self.snapshot(op, since))?;
 
-        let mut state = self.discovery.state();
-        let State { capabilities, crds, snapshot: latest, .. } = &mut *state;
-        let built = capabilities.get_or_insert_with(|| {
-            let Snapshot { core, groups, .. } = latest.as_ref().unwrap_or(&snapshot);
-            let mut all: BTreeSet<String> = &core.catalog.api_versions | &groups.catalog.api_versions;
-            for crd in crds.values().filter_map(|known| known.foreseen.as_ref()) {
-                all.extend(
-                    crd.api_versions.iter().flat_map(|served| [served.clone(), format!("{served}/{}", crd.kind)]),
-                );
-            }
-            Arc::new(Capabilities { version: version.clone(), api_versions: all.into_iter().collect() })
-        });
-        Ok(built.clone())
+        let mut all = &snapshot.core.catalog.api_versions | &snapshot.groups.catalog.api_versions;
+        self.foresight.amend(&mut all);
+        Ok(Capabilities { version: version.clone(), api_versions: all.into_iter().collect() })
     }
 
     /// Says that APIs may have been added, as by a hook. An older server's discovery is otherwise kept for a while.
@@ -185,7 +154,7 @@ impl Cluster {
     /// Other objects are ignored.
     pub fn foresee(&self, object: &Object) {
         if let Some(definition) = Definition::of(object) {
-            self.discovery.foresee(&definition, false);
+            self.foresight.add(&definition, false);
         }
     }
 
@@ -221,11 +190,22 @@ impl Cluster {
                 fetch::read(&self.client, op, "/apis", None)
             )?,
         };
-        let mut state = self.discovery.state();
-        if known.is_none_or(|known| !Arc::ptr_eq(&known.groups.catalog, &groups.catalog)) {
-            state.capabilities = None;
-        }
-        Ok(state.snapshot.insert(Snapshot { asked_at, core, groups }).clone())
+        Ok(self.discovery.state().snapshot.insert(Snapshot { asked_at, core, groups }).clone())
+    }
+
+    /// Those of the CRDs whose kind the cluster serves in other versions than they define, or not at all.
+    pub(crate) async fn not_served_as_defined<'a>(
+        &self,
+        op: &Operation,
+        crds: &'a [Definition],
+    ) -> Result<Vec<&'a Definition>> {
+        let snapshot = self.snapshot(op, None).await?;
+        let differs = |crd: &&Definition| {
+            let group = format!("{}/", crd.group);
+            let served = snapshot.versions(&group, &crd.kind).map(|resource| &resource.api_version);
+            served.collect::<HashSet<_>>() != crd.api_versions.iter().collect()
+        };
+        Ok(crds.iter().filter(differs).collect())
     }
 
     /// Reads discovery again.

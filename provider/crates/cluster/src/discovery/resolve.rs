@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tokio::time::Instant;
 
-use super::{Definition, Snapshot, removed};
+use super::{Definition, Snapshot, key_of, removed};
 use crate::order::is_built_in;
 use crate::{Cluster, Desired, Error, ObjectRef, Operation, Result};
 
@@ -63,8 +63,7 @@ impl Cluster {
         if let Some(resource) = snapshot.exact(&object.api_version, &object.kind) {
             return Some(resource.namespaced);
         }
-        let key = (object.group().to_owned(), object.kind.clone());
-        let definition = defined.get(&key).cloned().or_else(|| self.discovery.foreseen(&key))?;
+        let definition = defined.get(&key_of(object)).cloned().or_else(|| self.foresight.definition_of(object))?;
         definition.api_versions.contains(&object.api_version).then_some(definition.namespaced)
     }
 }

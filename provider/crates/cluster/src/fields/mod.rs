@@ -11,6 +11,7 @@ use serde_json::Value;
 pub(crate) use self::compare::{Comparison, mask_secret};
 pub(crate) use self::pattern::unquoted;
 pub use self::pattern::{FieldPattern, PatternError};
+pub(crate) use self::quantity::amount;
 
 /// One step into a map or a list.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -34,7 +34,8 @@ pub(super) fn same(path: &[Step], a: &Value, b: &Value) -> bool {
     is_amount && amount(a).zip(amount(b)).is_some_and(|(a, b)| (a - b).abs() <= a.abs() * 4.0 * f64::EPSILON)
 }
 
-fn amount(value: &Value) -> Option<f64> {
+/// The number that an amount stands for.
+pub(crate) fn amount(value: &Value) -> Option<f64> {
     let Value::String(text) = value else { return value.as_f64() };
     let scaled = SUFFIXES.iter().find_map(|(suffix, factor)| Some((text.strip_suffix(suffix)?, *factor)));
     let (number, factor) = scaled.unwrap_or((text, 1.0));

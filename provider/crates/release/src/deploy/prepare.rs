@@ -23,7 +23,7 @@ pub struct Prepared {
     pub(super) donors: BTreeSet<ReleaseId>,
     /// Whether some of `crds/` was left alone, once that has been applied.
     pub(super) left_crds_alone: Option<bool>,
-    /// The failed Jobs and Pods that are deleted first, so that they run again.
+    /// The failed Jobs and Pods that are deleted and made again.
     pub(super) rerun: Vec<ObjectRef>,
     /// The objects that the revision has created so far.
     pub(super) created: Vec<ObjectRef>,
@@ -53,7 +53,7 @@ impl Release {
         let op = &turn.op;
         let earlier = self.read_in_effect(op, &turn.history).await?;
         let (kind, mut record) = self.next_record(op, turn, change.draft, &earlier).await?;
-        let transition = self.transition(op, &record.content, &earlier, Unserved::Refuse).await?;
+        let mut transition = self.transition(op, &record.content, &earlier, Unserved::Refuse).await?;
 
         let survey = self.cluster.survey(op, &transition.wanted, &options.apply).await?;
         let conflicts = transition
@@ -61,9 +61,8 @@ impl Release {
             .iter()
             .filter_map(|object| transition.conflict(&self.id, object.reference(), survey.live(object.reference())?));
         let conflicts = self.check_owners(op, conflicts.collect(), &turn.claimant).await?;
-        let rerun = self.objects_to_rerun(turn, &transition, options).await?;
-        let updated: Vec<_> = transition.wanted.iter().filter(|it| !rerun.contains(it.reference())).cloned().collect();
-        self.cluster.check_immutable(op, &updated, &survey, &options.apply).await?;
+        let rerun = self.mark_reruns(turn, &mut transition, options).await?;
+        self.cluster.check_immutable(op, &transition.wanted, &survey, &options.apply).await?;
 
         let adopted: HashSet<_> = conflicts.iter().map(|conflict| conflict.object.id()).collect();
         if kind == Kind::Install {

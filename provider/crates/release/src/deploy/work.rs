@@ -1,7 +1,7 @@
 //! What a revision does to the cluster while it holds the lock.
 
 use keelson_chart::HookEvent;
-use keelson_cluster::{Action, Applied, CrdAction, DeleteOptions, Object, Operation, Survey, WaitTarget};
+use keelson_cluster::{Action, Applied, CrdAction, Object, Operation, Survey, WaitTarget};
 
 use super::Prepared;
 use crate::ownership::release_of;
@@ -26,11 +26,7 @@ impl Release {
         if self.run_hooks(op, &mut prepared.record.hooks, before, options).await? {
             prepared.survey = Survey::default();
         }
-        if !prepared.rerun.is_empty() {
-            prepared.rerun.iter().for_each(|job| op.notice(&format!("{job} has failed, and is made again")));
-            self.cluster.delete(op, &prepared.rerun, &DeleteOptions { wait: true, ..DeleteOptions::default() }).await?;
-            prepared.survey = Survey::default();
-        }
+        prepared.rerun.iter().for_each(|job| op.notice(&format!("{job} has failed, and is made again")));
 
         let applied = self.apply(op, prepared, options).await?;
         self.delete(op, &prepared.transition.dropped, &prepared.transition, options, false).await?;

@@ -2,8 +2,7 @@
 
 use anyhow::{Context as _, Result, bail};
 use keelson_cluster::{
-    Action, ApplyOptions, DeleteOptions, Desired, Exemption, Object, ObjectRef, Planned, Reporter, Selector, Survey,
-    Unserved, WaitTarget,
+    Action, ApplyOptions, Desired, Exemption, Object, ObjectRef, Planned, Reporter, Selector, Unserved, WaitTarget,
 };
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
@@ -242,21 +241,18 @@ impl Write<'_> {
             self.await_needs().await?;
         }
 
-        let mut survey = cluster.survey(op, &desired, &options).await?;
+        let survey = cluster.survey(op, &desired, &options).await?;
         let written = self.before.admit(&self.step, reference, survey.live(reference), preview).await?;
-        if self.must_run_again(survey.live(reference), &written).await? {
+        let mut stamped = self.step.stamped(desired[0].object(), &written);
+        let is_rerun = self.must_run_again(survey.live(reference), &written).await?;
+        if let Some(live) = survey.live(reference).filter(|_| is_rerun) {
             op.notice(&format!("{reference} has failed, and is made again"));
-            if preview {
-                return Ok(written);
-            }
-            let waiting = DeleteOptions { wait: true, ..DeleteOptions::default() };
-            cluster.delete(op, std::slice::from_ref(reference), &waiting).await?;
-            survey = Survey::default();
+            stamped = stamped.replacing(live);
         }
-        let stamped = [self.step.stamped(desired[0].object(), &written)];
+        let stamped = [stamped];
         if (preview || matches!(self.before, Before::Moved(_))) && body::is_known(self.inputs) {
             for planned in cluster.plan(op, &stamped, &options).await? {
-                self.review(planned, preview)?;
+                self.review(planned, preview && !is_rerun)?;
             }
         }
         if preview {
@@ -309,12 +305,12 @@ impl Write<'_> {
         Ok(options)
     }
 
-    fn review(&self, planned: Planned, preview: bool) -> Result<()> {
+    fn review(&self, planned: Planned, warns_of_recreation: bool) -> Result<()> {
         let Planned { reference, action, changes, problem, .. } = planned;
         if let Some(problem) = problem {
             return Err(problem.into());
         }
-        if action == Action::Recreate && preview {
+        if action == Action::Recreate && warns_of_recreation {
             self.step.op.warn(&format!("{reference} will be deleted and created again: an immutable field changes"));
         }
         if !matches!(self.before, Before::Moved(_)) {

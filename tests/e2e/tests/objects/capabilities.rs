@@ -1,0 +1,64 @@
+//! `.Capabilities` shows the APIs that there will be once `crds/` is applied, and no others.
+
+use keelson_e2e::*;
+
+use crate::declare;
+
+for_release_and_chart!(only_the_versions_that_will_be_served_are_shown);
+
+/// The CRD of Widgets, which has `v1` and `v2` and serves these.
+fn serving(t: &Test, served: &[&str]) -> String {
+    let mut definition = documents(&crd(&t.group(), "Widget")).remove(0);
+    let versions = ["v1", "v2"].map(|name| {
+        let mut version = definition["spec"]["versions"][0].clone();
+        (version["name"], version["served"], version["storage"]) =
+            (json!(name), json!(served.contains(&name)), json!(name == "v1"));
+        version
+    });
+    definition["spec"]["versions"] = json!(versions);
+    definition.to_string()
+}
+
+/// The ConfigMap `seen`, which lists the versions of Widget that the render saw.
+fn seen(t: &Test) -> String {
+    let shown = |it| format!("{{{{ if .Capabilities.APIVersions.Has `{}/{it}/Widget` }}}}{it}{{{{ end }}}}", t.group());
+    config_map("seen", &["v1", "v2"].map(shown).concat())
+}
+
+async fn only_the_versions_that_will_be_served_are_shown(resource: &str) {
+    let t = Test::new().await;
+    t.apply(serving(&t, &["v1"])).await;
+    t.apply(custom_resource(&t.group(), "Widget", "one")).await;
+    let chart = t.chart("app").template("seen.yaml", seen(&t));
+    chart.subchart("a").crd("widgets.yaml", serving(&t, &["v2"]));
+    chart.subchart("b").crd("widgets.yaml", serving(&t, &["v2"]));
+    let stack = declare(&t, resource, json!({"chart": chart}));
+
+    let cases = [(false, Json::Null, "v1"), (true, json!("createOnly"), "v1"), (true, Json::Null, "v2")];
+    for (number, (adopt, policy, expected)) in cases.into_iter().enumerate() {
+        chart.version(&format!("1.{number}.0"));
+        stack.set("app", "adopt", adopt).set("app", "crdPolicy", policy).up().await.succeeds();
+        assert_eq!(t.get("ConfigMap", "seen").await["data"]["value"], expected, "case {number}");
+    }
+}
+
+#[tokio::test]
+async fn a_crd_that_an_update_did_not_make_is_shown_to_no_other_resource() {
+    let t = Test::new().await;
+    let proxy = t.proxy();
+    let failing = "{{ lookup `v1` `ConfigMap` .Release.Namespace `rendering` }}{{ fail `broken` }}";
+    let broken = t.chart("broken").crd("widgets.yaml", serving(&t, &["v1"])).template("all.yaml", failing);
+    let stack = declare(&t, RELEASE, json!({"chart": t.chart("app").template("seen.yaml", seen(&t))}));
+    stack.connect(proxy.access()).release("broken", json!({"chart": broken}));
+
+    // `app` cannot read its records, and so is not rendered, until `broken` has been.
+    let reads_records = |request: &Exchange| request.query.contains("name%3Dapp");
+    proxy.inject(move |request| reads_records(request).then_some(Fault::Stall));
+    let up = stack.start_up();
+    proxy.wait_for(reads_records).await;
+    proxy.wait_for(|request| request.touches("rendering")).await;
+    proxy.heal();
+    proxy.drop_connections();
+    up.finish().await.fails_with(["broken"]);
+    assert_eq!(t.get("ConfigMap", "seen").await["data"]["value"], "");
+}
