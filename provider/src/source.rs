@@ -10,6 +10,8 @@ use keelson_chart_source::{
     Access, ClientIdentity, Credentials, Event, Keyring, Progress, Request, Settings, Sources, Tls,
 };
 use keelson_cluster::Operation;
+use keelson_limits::read::MAX_FILE_BYTES;
+use keelson_limits::read_async;
 use keelson_schema::{Asset, ChartSource, File, ProviderConfig, RepositoryOpts};
 use url::Url;
 
@@ -94,7 +96,10 @@ pub async fn read_asset(sources: &Sources, asset: &Asset) -> Result<Bytes, Error
 }
 
 async fn read_path(path: &Path) -> Result<Bytes, Error> {
-    tokio::fs::read(path).await.map(Bytes::from).map_err(|reason| Error::Read { path: path.to_owned(), reason })
+    read_async::file(path, MAX_FILE_BYTES)
+        .await
+        .map(Bytes::from)
+        .map_err(|reason| Error::Read { path: path.to_owned(), reason })
 }
 
 async fn access(sources: &Sources, options: &RepositoryOpts) -> Result<Access, Error> {

@@ -23,10 +23,10 @@ pub struct ChartInputs {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ManifestInputs {
-    /// Paths, globs and URLs of YAML or JSON files.
+    /// Paths, globs and URLs of YAML or JSON files. A file without objects is an error.
     #[serde(default)]
     pub files: Vec<String>,
-    /// YAML text, with any number of documents.
+    /// YAML text, with one or more documents.
     pub yaml: Option<String>,
     /// Objects, written out in the program.
     #[serde(default)]

@@ -4,6 +4,7 @@ mod conform;
 mod secrets;
 mod shape;
 
+use keelson_limits::{budget, footprint};
 use keelson_pulumi_plugin::{CheckFailure, Map, Marks, Path, Value};
 use keelson_schema::{ProviderConfig, retired};
 use schemars::JsonSchema;
@@ -59,7 +60,23 @@ impl Invalid {
 
 /// Reads what a program passed. An input that `T` lacks is an error; keys that start with `__` are passed over.
 pub fn decode<T: JsonSchema + DeserializeOwned + 'static>(properties: &Map) -> Result<Decoded<T>, Invalid> {
+    let room = budget::check(budget::COPIES * footprint_of_map(properties));
+    room.map_err(|refusal| Invalid(vec![format!("with these inputs, {refusal}")]))?;
     decode_with(properties, Conformer::strict(retired::RESOURCE_INPUTS))
+}
+
+fn footprint_of_map(map: &Map) -> usize {
+    footprint::MAP + map.iter().map(|(key, value)| footprint::KEY + key.len() + footprint_of(value)).sum::<usize>()
+}
+
+fn footprint_of(value: &Value) -> usize {
+    let own = match value.revealed() {
+        Value::Object(map) => footprint_of_map(map),
+        Value::Array(items) => footprint::LIST + items.iter().map(footprint_of).sum::<usize>(),
+        Value::String(text) => text.len(),
+        _ => 0,
+    };
+    footprint::VALUE + own
 }
 
 /// The names of the top-level inputs of `T`.

@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, anyhow};
 use bytes::Bytes;
-use keelson_chart::Values;
+use keelson_chart::{Values, ValuesError};
 use keelson_chart_source::Sources;
+use keelson_limits::budget;
 use keelson_pulumi_plugin::{Map, Path, Value};
 use keelson_schema::{Asset, File, Patch, PostRenderer, ValueInputs};
 use schemars::JsonSchema;
@@ -17,11 +18,12 @@ const FILES: &str = "valueYamlFiles";
 const SET: &str = "set";
 
 /// The inputs that [`Written`] holds.
-pub const INPUTS: [&str; 5] = [FILES, VALUES, SET, "postRenderer", "patches"];
+pub const INPUTS: [&str; 6] = [FILES, VALUES, SET, "fetchSchemaRefs", "postRenderer", "patches"];
 
 /// What one render is made from.
 pub struct Ingredients {
     pub values: Values,
+    pub fetch_schema_refs: bool,
     pub post_renderer: Option<PostRenderer>,
     pub patches: Vec<Patch>,
 }
@@ -54,15 +56,17 @@ impl Written {
     pub async fn read(sources: &Sources, all: &Map) -> Result<Self> {
         let own: Map = INPUTS.iter().filter_map(|name| Some(((*name).to_owned(), all.get(*name)?.clone()))).collect();
         let typed = inputs::decode_stored::<Typed>(&own)?;
-        let mut files = Vec::new();
+        let (mut files, mut cost) = (Vec::new(), 0);
         for (index, file) in typed.value.values.value_yaml_files.iter().enumerate() {
             let place = Path::of([FILES]).index(index);
             let contents = source::read_file(sources, file).await.with_context(|| format!("`{place}`"))?;
+            cost += contents.len();
+            budget::check(cost).with_context(|| format!("`{place}`"))?;
             let is_secret = typed.marks.secret.iter().any(|secret| place.starts_with(secret));
             files.push(ValuesFile { name: file_name(file, &place), contents, is_secret });
         }
         let mut properties = Value::Object(own);
-        read_assets(sources, &mut properties).await?;
+        read_assets(sources, &mut properties, cost).await?;
         Ok(Self { properties, files })
     }
 
@@ -84,7 +88,7 @@ impl Written {
         for file in &self.files {
             file.merge_into(&mut values, disguise)?;
         }
-        values.merge_inline(&typed.values.values);
+        values.merge_inline(&typed.values.values)?;
         for (index, assignments) in typed.values.set.iter().enumerate() {
             let place = Path::of([SET]).index(index);
             if !marks.secret.iter().any(|secret| place.starts_with(secret)) {
@@ -92,11 +96,17 @@ impl Written {
                 continue;
             }
             let decoy = disguise.map(|_| decoy::assignments(assignments));
-            values.set(decoy.as_ref().unwrap_or(assignments)).map_err(|_| {
-                anyhow!("`{place}` is not in Helm's --set syntax. It is secret, so the fault is not shown; `values` needs no escaping")
+            values.set(decoy.as_ref().unwrap_or(assignments)).map_err(|error| match error {
+                ValuesError::OverBudget { .. } => error.into(),
+                _ => anyhow!("`{place}` is not in Helm's --set syntax, or past its limits. It is secret, so the fault is not shown; `values` needs no escaping"),
             })?;
         }
-        Ok(Ingredients { values, post_renderer: typed.post_renderer, patches: typed.patches })
+        Ok(Ingredients {
+            values,
+            fetch_schema_refs: typed.values.fetch_schema_refs,
+            post_renderer: typed.post_renderer,
+            patches: typed.patches,
+        })
     }
 }
 
@@ -105,11 +115,10 @@ impl ValuesFile {
         if let Some(disguise) = disguise.filter(|_| self.is_secret) {
             let mut decoy = self.parse()?;
             decoy::disguise_secrets(&mut decoy, disguise);
-            values.merge_inline(decoy.to_json().as_object().unwrap_or(&serde_json::Map::new()));
-            return Ok(());
+            return Ok(values.merge_inline(decoy.to_json().as_object().unwrap_or(&serde_json::Map::new()))?);
         }
         values.merge_file(&self.name, &self.contents).map_err(|error| {
-            if self.is_secret {
+            if self.is_secret && !matches!(error, ValuesError::OverBudget { .. }) {
                 anyhow!("{} is not a YAML map of values. It is secret, so the fault is not shown", self.name)
             } else {
                 error.into()
@@ -131,8 +140,8 @@ fn file_name(file: &File, place: &Path) -> String {
     }
 }
 
-/// Puts its text in the place of each asset in `values`.
-async fn read_assets(sources: &Sources, properties: &mut Value) -> Result<()> {
+/// Puts its text in the place of each asset in `values`. `cost` is what the budget has been charged so far.
+async fn read_assets(sources: &Sources, properties: &mut Value, mut cost: usize) -> Result<()> {
     let mut places = Vec::new();
     if let Some(values) = properties.get(VALUES) {
         find_assets(values, &Path::of([VALUES]), &mut places);
@@ -141,6 +150,9 @@ async fn read_assets(sources: &Sources, properties: &mut Value) -> Result<()> {
         let Some(value) = properties.at_mut(&place).map(Value::revealed_mut) else { continue };
         let asset: Asset = serde_json::from_value(value.to_json())?;
         let contents = source::read_asset(sources, &asset).await.with_context(|| format!("`{place}`"))?;
+        // It is copied as an input, and as often again as a value.
+        cost += 2 * budget::COPIES * contents.len();
+        budget::check(cost).with_context(|| format!("`{place}`"))?;
         let text = String::from_utf8(contents.into());
         *value = text.map_err(|_| anyhow!("`{place}` is an asset that is not UTF-8 text: pass it in base64"))?.into();
     }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use keelson_chart::Manifests;
 use keelson_cluster::Operation;
 use keelson_schema::PostRenderer;
+use keelson_yaml::{Node, Reader, Scalar};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
@@ -22,7 +23,22 @@ pub async fn run(op: &Operation, program: &PostRenderer, manifests: &Manifests) 
     let mut input = manifests.text();
     manifests.hooks.iter().for_each(|hook| hook.document.write_to(&mut input));
     let name = format!("the post-renderer {:?}", program.command);
-    op.run(format!("running {name}"), filter(program, input)).await?.context(name)
+    let output = op.run(format!("running {name}"), filter(program, input)).await?.context(name.clone())?;
+    let had_objects = !manifests.hooks.is_empty() || manifests.documents.iter().any(|it| !it.kind.is_empty());
+    ensure!(
+        !had_objects || !is_empty(&output),
+        "{name} printed nothing that is an object; it must write the manifest to its standard output"
+    );
+    Ok(output)
+}
+
+/// Whether there are only comments and empty documents, as a failed step in a pipeline leaves them.
+fn is_empty(output: &[u8]) -> bool {
+    let is_empty = |document: keelson_yaml::Document| match Reader::open(document.text) {
+        Ok((mut reader, Node::Map)) => reader.next_entry().is_ok_and(|entry| entry.is_none()),
+        other => matches!(other, Ok((_, Node::Scalar(Scalar::Null)))),
+    };
+    keelson_yaml::decode_text(output).is_ok_and(|text| keelson_yaml::documents(&text).all(is_empty))
 }
 
 pub fn read(output: &[u8]) -> Result<Manifests> {
@@ -45,7 +61,6 @@ async fn filter(program: &PostRenderer, input: String) -> Result<Vec<u8>> {
     else {
         bail!("has no standard streams");
     };
-    let had_input = !input.is_empty();
     let feed = async move {
         // A program may exit without reading. Its status then tells the story.
         let _ = stdin.write_all(input.as_bytes()).await;
@@ -54,10 +69,6 @@ async fn filter(program: &PostRenderer, input: String) -> Result<Vec<u8>> {
     let ((), output, complaint) = tokio::try_join!(feed, read_output(stdout), read_complaint(stderr))?;
     let status = child.wait().await?;
     ensure!(status.success(), "failed ({status}): {}", complaint.trim());
-    ensure!(
-        !had_input || !output.trim_ascii().is_empty(),
-        "printed nothing; it must write the manifest to its standard output"
-    );
     Ok(output)
 }
 

@@ -69,6 +69,7 @@ impl Session<'_> {
     async fn render(&self, ingredients: Arc<Ingredients>, view: Arc<View>, validate: bool) -> Result<Rendered> {
         let mut options = self.setting.options.clone();
         options.skip_schema_validation |= !validate;
+        options.fetch_schema_refs = ingredients.fetch_schema_refs;
         let (chart, given) = (self.recipe.chart.clone(), ingredients.clone());
         let mut rendered =
             self.offload(move || keelson_chart::render(&chart, &given.values, &options, &*view)).await??;

@@ -36,6 +36,17 @@ impl Plugin {
         Self { client, pid: process.id().expect("the plugin runs"), process: Mutex::new(process) }
     }
 
+    /// As `ulimit -v` does, on Linux.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    pub fn limit_memory(&self, bytes: u64) {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::process::{Pid, Resource, Rlimit, prlimit};
+            let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };
+            prlimit(Pid::from_raw(self.pid as i32), Resource::As, limit).expect("the limit is set");
+        }
+    }
+
     /// `kill -9`.
     pub fn kill(&self) {
         let _ = self.process.lock().unwrap().start_kill();

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytes::Bytes;
+use keelson_limits::read::{self, MAX_FILE_BYTES};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -36,7 +37,10 @@ impl Cache {
 
     pub async fn blob(&self, digest: &Digest) -> Option<Bytes> {
         let (path, digest) = (self.root.as_ref()?.join(blob_path(digest)), digest.clone());
-        blocking(move || fs::read(path).ok().filter(|bytes| Digest::of(bytes) == digest).map(Bytes::from)).await
+        blocking(move || {
+            read::file(path, MAX_FILE_BYTES).ok().filter(|bytes| Digest::of(bytes) == digest).map(Bytes::from)
+        })
+        .await
     }
 
     pub async fn put_blob(&self, bytes: Bytes) -> Digest {
@@ -47,7 +51,7 @@ impl Cache {
 
     pub async fn record<R: Record>(&self, key: &str) -> Option<R> {
         let path = self.root.as_ref()?.join(record_path::<R>(key));
-        blocking(move || serde_json::from_slice(&fs::read(path).ok()?).ok()).await
+        blocking(move || serde_json::from_slice(&read::file(path, MAX_FILE_BYTES).ok()?).ok()).await
     }
 
     pub async fn put_record<R: Record>(&self, key: &str, record: &R) {

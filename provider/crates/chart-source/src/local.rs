@@ -7,8 +7,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use keelson_chart::{Chart, list_directory};
+use keelson_limits::read::{self, MAX_FILE_BYTES};
 
 use crate::digest::Digest;
+use crate::http::MAX_DOCUMENT;
 use crate::memo::{Memo, blocking};
 use crate::package::shared;
 use crate::provenance::{self, Claim};
@@ -72,11 +74,11 @@ fn read(path: &Path, keyring: Option<&Keyring>) -> Result<Chart, Error> {
 
 fn read_verified(path: &Path, keyring: &Keyring) -> Result<Vec<u8>, Error> {
     let provenance_path = path.with_added_extension("prov");
-    let provenance = fs::read(&provenance_path).map_err(|reason| match reason.kind() {
+    let provenance = read::file(&provenance_path, MAX_DOCUMENT).map_err(|reason| match reason.kind() {
         ErrorKind::NotFound => ProvenanceError::Unsigned.of(path.display()),
         _ => Error::read(&provenance_path, reason),
     })?;
-    let archive = fs::read(path).map_err(|reason| Error::read(path, reason))?;
+    let archive = read::file(path, MAX_FILE_BYTES).map_err(|reason| Error::read(path, reason))?;
     let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
     let claim = Claim { file_name, digest: Digest::of(&archive) };
     provenance::verify(&claim, &provenance, keyring).map_err(|reason| reason.of(path.display()))?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use bytes::Bytes;
+use keelson_limits::read::{self, MAX_FILE_BYTES};
 use pgp::composed::{CleartextSignedMessage, PublicOrSecret, SignedPublicKey};
 use pgp::packet::{Signature, SignatureType};
 use pgp::types::{KeyDetails, Timestamp};
@@ -60,7 +61,7 @@ pub(crate) fn verify(claim: &Claim, provenance: &[u8], keyring: &Keyring) -> Res
 }
 
 fn read_keys(keyring: &Keyring) -> Result<Vec<SignedPublicKey>, ProvenanceError> {
-    let read = |path: PathBuf| match std::fs::read(&path) {
+    let read = |path: PathBuf| match read::file(&path, MAX_FILE_BYTES) {
         Ok(bytes) => Ok(Bytes::from(bytes)),
         Err(reason) => Err(ProvenanceError::NoKeyring { path, reason: reason.to_string() }),
     };

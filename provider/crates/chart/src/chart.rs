@@ -48,10 +48,7 @@ impl Chart {
 
     /// Parses `values.yaml`. Subcharts have their own.
     pub fn defaults(&self) -> Result<Values, ValuesError> {
-        let mut values = Values::new();
-        values
-            .merge_file(&format!("{}/values.yaml", self.metadata.name), self.values_file.as_deref().unwrap_or(&[]))?;
-        Ok(values)
+        Values::of_chart(&format!("{}/values.yaml", self.metadata.name), self.values_file.as_deref().unwrap_or(&[]))
     }
 
     /// `values.schema.json` as it is written.

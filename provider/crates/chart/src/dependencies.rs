@@ -1,8 +1,11 @@
 //! Decides which subcharts take part in a render, under which names, and with which defaults.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use keelson_gotemplate::{Map, Value};
+use keelson_limits::budget::Charge;
+use keelson_limits::footprint;
 use serde_json::{Value as Json, json};
 
 use crate::limits::MAX_CHARTS;
@@ -23,6 +26,8 @@ pub(crate) struct Node<'c> {
     /// Shared between places, and so never changed.
     pub defaults: Map,
     pub subcharts: Vec<Node<'c>>,
+    /// In the root: what the places of all charts, and the lists of their CRDs, take of the memory budget.
+    _charge: Rc<Charge>,
 }
 
 impl<'c> Node<'c> {
@@ -33,10 +38,12 @@ impl<'c> Node<'c> {
             return Err(RenderError::MissingDependencies(missing));
         }
         let mut root = Self::read(chart, &chart.metadata.name)?;
-        let mut selection = Selection { keys: HashSet::from([TAGS.as_bytes(), b"global"]), charts: 0 };
+        let mut selection =
+            Selection { keys: HashSet::from([TAGS.as_bytes(), b"global"]), charts: 0, charge: Charge::default() };
         selection.collect_keys(chart);
         selection.enable(&mut root, values, "")?;
-        Ok(root)
+        selection.charge.add(root.crd_count() * footprint::OBJECT)?;
+        Ok(Self { _charge: Rc::new(selection.charge), ..root })
     }
 
     fn read(chart: &'c Chart, path: &str) -> Result<Self, RenderError> {
@@ -49,6 +56,7 @@ impl<'c> Node<'c> {
             dependencies: chart.metadata.dependencies.clone(),
             defaults: read_defaults(&format!("{path}/values.yaml"), chart.values_file.as_deref().unwrap_or_default())?,
             subcharts: chart.subcharts.iter().map(subchart).collect::<Result<_, _>>()?,
+            _charge: Rc::default(),
         })
     }
 
@@ -65,6 +73,11 @@ impl<'c> Node<'c> {
         let own = self.chart.files.iter().filter(|file| file.name.starts_with("crds/") && is_manifest(&file.name));
         let own = own.map(|file| File { name: format!("{path}/{}", file.name), data: file.data.clone() });
         own.chain(self.subcharts.iter().flat_map(|subchart| subchart.crds(&subchart.path_below(path)))).collect()
+    }
+
+    /// About how many documents [`Node::crds`] has.
+    fn crd_count(&self) -> usize {
+        self.crds("").iter().map(|file| 1 + memchr::memmem::find_iter(&file.data, "\n---").count()).sum()
     }
 
     pub fn path_below(&self, parent: &str) -> String {
@@ -103,6 +116,14 @@ impl<'c> Node<'c> {
     fn count(&self) -> usize {
         1 + self.subcharts.iter().map(Self::count).sum::<usize>()
     }
+
+    /// What each place of this chart needs for itself: its metadata, and the paths of its files.
+    fn footprint(&self) -> usize {
+        let Chart { descriptors, templates, files, .. } = self.chart;
+        let metadata: usize = descriptors.iter().map(|file| footprint::VALUE * file.data.len()).sum();
+        let paths: usize = templates.iter().chain(files).map(|file| footprint::MAP + file.name.len()).sum();
+        metadata + paths + self.subcharts.iter().map(Self::footprint).sum::<usize>()
+    }
 }
 
 /// Applies aliases, tags and conditions.
@@ -110,6 +131,7 @@ struct Selection<'c> {
     /// Every key on a path that a tag or a condition reads. Only these values are combined to decide them.
     keys: HashSet<&'c [u8]>,
     charts: usize,
+    charge: Charge,
 }
 
 impl<'c> Selection<'c> {
@@ -163,6 +185,7 @@ impl<'c> Selection<'c> {
                 if self.charts > MAX_CHARTS {
                     return Err(RenderError::TooManyCharts);
                 }
+                self.charge.add(subchart.footprint())?;
                 node.subcharts.push(Node { name: dependency.name.clone(), ..subchart.clone() });
             }
         }

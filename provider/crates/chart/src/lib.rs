@@ -27,4 +27,4 @@ pub use metadata::{Dependency, Lock, Maintainer, Metadata, MetadataError};
 pub use render::{Host, Lookup, Offline, RenderError, RenderOptions, Rendered, crds, render};
 pub use stored::StoredChart;
 pub use values::schema::Violation;
-pub use values::{Values, ValuesError};
+pub use values::{Values, ValuesError, json_problem};

@@ -62,7 +62,7 @@ fn inline_whole_numbers_print_their_digits_and_are_still_floats() {
     let template =
         r#"a: {{ .Values.n }} {{ quote .Values.n }} {{ toYaml .Values.n }} {{ kindIs "float64" .Values.n }}"#;
     let (mut inline, mut file) = (Values::new(), Values::new());
-    inline.merge_inline(json!({"n": 1234567}).as_object().unwrap());
+    inline.merge_inline(json!({"n": 1234567}).as_object().unwrap()).unwrap();
     file.merge_file("file", b"'n': 1234567").unwrap();
     let body = |values| render_one(template, values, &Offline).unwrap().manifests.documents.remove(0).body;
     assert_eq!(body(&inline), r#"a: 1234567 "1234567" 1234567 true"#);

@@ -1,15 +1,13 @@
 //! The bounds on what a template may use, and the checks that functions call to respect them.
 
-use std::cell::Cell;
+use keelson_limits::budget::{self, OverBudget};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Value};
 
 /// The longest string, and the longest output of one template, in bytes.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;
 /// The most items in a list that a template builds.
 pub const MAX_LIST_ITEMS: usize = 4_000_000;
-/// The most memory that the values which templates made may hold at one time, in bytes.
-pub const MAX_VALUE_BYTES: usize = 512 << 20;
 /// The deepest nesting of lists and maps that is printed, copied or compared.
 pub const MAX_VALUE_DEPTH: usize = 1000;
 /// The most lists and maps visited to print, copy or compare one value. A shared one counts each time it is reached.
@@ -36,11 +34,12 @@ pub fn check_list(items: usize) -> Result<()> {
     if items > MAX_LIST_ITEMS {
         return Err(exceeded(format_args!("the list would be longer than the limit of {MAX_LIST_ITEMS} items")));
     }
-    Ok(())
+    Ok(budget::check(items * size_of::<Value>())?)
 }
 
+/// The error for a limit, which `message` names. No function may pass over it.
 #[cold]
-pub(crate) fn exceeded(message: std::fmt::Arguments) -> Error {
+pub fn exceeded(message: std::fmt::Arguments) -> Error {
     Error::of_kind(ErrorKind::Limit, message)
 }
 
@@ -51,17 +50,10 @@ pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
 }
 
 /// Bounds a recursive walk over a value, which may contain itself or share its parts many times over.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Walk {
     depth: usize,
     visits: usize,
-    held_at_start: usize,
-}
-
-impl Default for Walk {
-    fn default() -> Self {
-        Self { depth: 0, visits: 0, held_at_start: held() }
-    }
 }
 
 impl Walk {
@@ -91,47 +83,13 @@ impl Walk {
                 "the value has more than the limit of {MAX_VALUE_VISITS} lists and maps"
             )));
         }
-        check_held(self.held_at_start)
+        Ok(budget::check(0)?)
     }
 }
 
-thread_local! {
-    /// The bytes that this thread's strings, lists and maps hold.
-    static HELD: Cell<usize> = const { Cell::new(0) };
-}
-
-pub(crate) fn held() -> usize {
-    HELD.get()
-}
-
-/// Refuses to go on if values have grown too far beyond `baseline` bytes.
-#[inline]
-pub(crate) fn check_held(baseline: usize) -> Result<()> {
-    if held().saturating_sub(baseline) > MAX_VALUE_BYTES {
-        return Err(exceeded(format_args!("the values in use exceed the limit of {} MiB", MAX_VALUE_BYTES >> 20)));
-    }
-    Ok(())
-}
-
-/// Memory that counts towards [`MAX_VALUE_BYTES`] until this is dropped.
-#[derive(Debug)]
-pub(crate) struct Charge(usize);
-
-impl Charge {
-    pub(crate) fn new(bytes: usize) -> Self {
-        HELD.set(held() + bytes);
-        Self(bytes)
-    }
-
-    pub(crate) fn set(&mut self, bytes: usize) {
-        if bytes != self.0 {
-            *self = Self::new(bytes);
-        }
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        HELD.set(held().saturating_sub(self.0));
+impl From<OverBudget> for Error {
+    #[cold]
+    fn from(refusal: OverBudget) -> Self {
+        Self::of_kind(ErrorKind::Limit, refusal)
     }
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use keelson_chart::Chart;
 use keelson_gotemplate::limits::with_stack;
+use keelson_limits::budget::{COPIES, Charge};
+use keelson_limits::footprint;
 use serde_json::Value;
 
 use crate::evidence::{Evidence, Example};
@@ -21,7 +23,7 @@ const NUMBER_OR_STRING: &[&str] = &["available", "cpu", "memory", "port", "surge
 const MAX_SHOWN_DEFAULT: usize = 80;
 
 pub fn values(chart: &Chart) -> Result<Map, Error> {
-    let mut root = chart_values(chart, Evidence::default(), 0)?;
+    let mut root = chart_values(chart, Evidence::default(), 0, &mut Charge::default())?;
     if root.fields.keys().all(|key| key == "global") {
         root.rest = Rest::anything();
     }
@@ -29,20 +31,23 @@ pub fn values(chart: &Chart) -> Result<Map, Error> {
 }
 
 /// The values of one chart. `evidence` has what its parents say of them.
-fn chart_values(chart: &Chart, mut evidence: Evidence, depth: usize) -> Result<Map, Error> {
-    gather(chart, &mut evidence)?;
+fn chart_values(chart: &Chart, mut evidence: Evidence, depth: usize, charge: &mut Charge) -> Result<Map, Error> {
+    gather(chart, &mut evidence, charge)?;
     let mut subcharts = Vec::new();
     for (key, subchart) in subchart_keys(chart) {
         let mut inherited = evidence.children.remove(key).unwrap_or_default();
         let doc = std::mem::take(&mut inherited.comment);
         let values = match subchart.filter(|_| depth < MAX_DEPTH) {
-            Some(subchart) => chart_values(subchart, inherited, depth + 1)?,
+            Some(subchart) => chart_values(subchart, inherited, depth + 1, charge)?,
             None => Map { rest: Rest::anything(), ..Map::default() },
         };
         let doc = format!("The values of the subchart {key}.\n\n{doc}");
         subcharts.push((key, Field { doc, deprecated: false, shape: Shape::of_map(values) }));
     }
-    let stated = read(chart, "values.schema.json", chart.schema().map(|bytes| &bytes[..]), schema::shape)?;
+    let stated = read(chart, "values.schema.json", chart.schema().map(|bytes| &bytes[..]), |text| {
+        charge.add(COPIES * footprint::of_json_text(text.as_bytes())).map_err(|refusal| refusal.to_string())?;
+        schema::shape(text)
+    })?;
     let mut root = fields(stated.map.unwrap_or_default(), evidence.children, false, depth);
     root.rest = Rest::Unstated;
 
@@ -70,12 +75,14 @@ fn read<T>(
     text.and_then(|text| parse(&text)).map_err(|problem| Error { chart: chart.metadata().name.clone(), file, problem })
 }
 
-fn gather(chart: &Chart, evidence: &mut Evidence) -> Result<(), Error> {
+fn gather(chart: &Chart, evidence: &mut Evidence, charge: &mut Charge) -> Result<(), Error> {
     // Defaults can be templates too, for `tpl`.
     let mut inline = Vec::new();
     read(chart, "values.yaml", chart.values_file().map(|bytes| &bytes[..]), |text| {
         for document in keelson_yaml::documents(text) {
-            match document.to_json().map_err(|error| error.to_string())? {
+            let defaults = document.to_json().map_err(|error| error.to_string())?;
+            charge.add(COPIES * footprint::of_json(&defaults)).map_err(|refusal| refusal.to_string())?;
+            match defaults {
                 defaults @ (Value::Object(_) | Value::Null) => {
                     collect_templates(&defaults, &mut inline);
                     evidence.add_default(defaults, 0);

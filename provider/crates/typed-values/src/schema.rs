@@ -1,5 +1,6 @@
 //! Reads `values.schema.json`. Whatever a type cannot express (patterns, ranges, conditions) is left to Helm's check.
 
+use keelson_chart::json_problem;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
@@ -13,11 +14,12 @@ pub fn shape(text: &str) -> Result<Shape, String> {
     if text.trim().is_empty() {
         return Ok(Shape::any());
     }
-    let root: Value = serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+    let root: Value =
+        serde_json::from_str(text).map_err(|error| format!("it is not JSON: {}", json_problem(&error)))?;
     let mut reader = Reader { root: &root, open: Vec::new(), nodes: 0 };
     let shape = reader.shape(&root, 0);
     if reader.nodes > MAX_SCHEMA_NODES {
-        return Err(format!("its references expand to more than {MAX_SCHEMA_NODES} types"));
+        return Err(format!("its references expand to more than the limit of {MAX_SCHEMA_NODES} types"));
     }
     Ok(shape)
 }

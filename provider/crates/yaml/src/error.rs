@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use keelson_limits::budget::OverBudget;
+
+use crate::lines::{count_ends, lines};
+
 const LINES_BEFORE: usize = 3;
 const LINES_AFTER: usize = 2;
 const MAX_SHOWN_WIDTH: usize = 160;
@@ -24,10 +28,10 @@ impl Error {
     #[cold]
     pub(crate) fn at(text: &str, offset: usize, problem: impl Into<Cow<'static, str>>) -> Self {
         let before = &text[..text.floor_char_boundary(offset)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let line_start = before.rfind(['\n', '\r']).map_or(0, |newline| newline + 1);
         Self(Box::new(Details {
             problem: problem.into(),
-            line: memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1,
+            line: count_ends(before) + 1,
             column: before[line_start..].chars().count() + 1,
         }))
     }
@@ -35,6 +39,11 @@ impl Error {
     /// What is wrong, without the position. Syntax errors have go-yaml's wording.
     pub fn problem(&self) -> &str {
         &self.0.problem
+    }
+
+    /// Whether the text is too large for the memory budget, and may have no other fault.
+    pub fn is_over_budget(&self) -> bool {
+        self.problem() == OverBudget.to_string()
     }
 
     /// The line, counted from 1.
@@ -59,7 +68,7 @@ impl Error {
         let last = self.line() + LINES_AFTER;
         let width = last.to_string().len();
         let mut out = String::new();
-        for (number, line) in (1..=last).zip(text.lines()).skip(self.line().saturating_sub(LINES_BEFORE + 1)) {
+        for (number, line) in (1..=last).zip(lines(text)).skip(self.line().saturating_sub(LINES_BEFORE + 1)) {
             let hidden = if number == self.line() { self.column().saturating_sub(MAX_SHOWN_WIDTH - 20) } else { 0 };
             let printable = |c: char| if c.is_control() { ' ' } else { c };
             let shown: String = line.chars().skip(hidden).take(MAX_SHOWN_WIDTH).map(printable).collect();

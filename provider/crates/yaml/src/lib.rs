@@ -8,6 +8,7 @@ mod build;
 mod documents;
 mod emit;
 mod error;
+mod lines;
 mod parser;
 mod reader;
 mod scalar;

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use keelson_limits::budget::{COPIES, Charge};
+use keelson_limits::footprint;
 
 use crate::parser::{Content, Parser, Syntax};
 use crate::scalar::{Tag, resolve};
@@ -67,6 +69,7 @@ enum Source<'a> {
 /// Streams the first document of a text, with aliases and merge keys expanded. A key may come twice: the last counts.
 ///
 /// Each list or map that is handed out must be read to its end, skipped or built before its parent is read further.
+/// While it lives, the memory budget is charged for working on all that it has handed out.
 pub struct Reader<'a> {
     parser: Parser<'a>,
     open: Vec<Source<'a>>,
@@ -74,23 +77,90 @@ pub struct Reader<'a> {
     merged: Vec<(usize, Cow<'a, str>, Kept<'a>)>,
     anchors: HashMap<&'a str, Kept<'a>>,
     expanded: Size,
+    charge: Charge,
+    /// Whether the caller is known to keep next to nothing of what is read now.
+    is_scanning: bool,
 }
 
 impl<'a> Reader<'a> {
     /// Starts reading, and gives the root of the document: null when there is none.
     pub fn open(text: &'a str) -> Result<(Self, Node<'a>), Error> {
-        let (parser, anchors) = (Parser::new(text)?, HashMap::default());
-        let mut reader = Self { parser, open: Vec::new(), merged: Vec::new(), anchors, expanded: Size::default() };
+        Self::begin(Parser::new(text)?, false)
+    }
+
+    /// Like [`Reader::open`], but nothing may follow the document.
+    pub fn open_whole(text: &'a str) -> Result<(Self, Node<'a>), Error> {
+        let mut parser = Parser::new(text)?;
+        parser.must_reach_end = true;
+        Self::begin(parser, false)
+    }
+
+    /// Like [`Reader::open`], for picking a little out of much. Only what the reader holds itself is charged.
+    pub fn scan(text: &'a str) -> Result<(Self, Node<'a>), Error> {
+        Self::begin(Parser::new(text)?, true)
+    }
+
+    fn begin(parser: Parser<'a>, is_scanning: bool) -> Result<(Self, Node<'a>), Error> {
+        let mut reader = Self {
+            parser,
+            open: Vec::new(),
+            merged: Vec::new(),
+            anchors: HashMap::default(),
+            expanded: Size::default(),
+            charge: Charge::default(),
+            is_scanning,
+        };
         let syntax = reader.parser.root()?;
         let root = reader.start_value(syntax)?;
+        reader.count(0, &root)?;
         if reader.open.is_empty() {
             reader.parser.finish()?;
         }
         Ok((reader, root))
     }
 
+    /// The memory that all which was read so far takes as a tree. Text that was skipped may be missing from it.
+    pub fn footprint(&self) -> usize {
+        self.charge.bytes() / COPIES
+    }
+
     /// The next key of the innermost open map and the start of its value, or `None` at its end.
     pub fn next_entry(&mut self) -> Result<Option<(Cow<'a, str>, Node<'a>)>, Error> {
+        let entry = self.read_entry()?;
+        if let Some((key, value)) = &entry {
+            self.count(footprint::KEY + key.len(), value)?;
+        }
+        Ok(entry)
+    }
+
+    /// The start of the next item of the innermost open list, or `None` at its end.
+    pub fn next_item(&mut self) -> Result<Option<Node<'a>>, Error> {
+        let item = self.read_item()?;
+        if let Some(item) = &item {
+            self.count(0, item)?;
+        }
+        Ok(item)
+    }
+
+    #[inline]
+    fn count(&mut self, key: usize, node: &Node<'a>) -> Result<(), Error> {
+        let own = match node {
+            _ if self.is_scanning => return Ok(()),
+            Node::Map => footprint::MAP,
+            Node::List => footprint::LIST,
+            Node::Scalar(Scalar::Text(text)) => text.len(),
+            Node::Scalar(_) => 0,
+        };
+        self.reserve(key + footprint::VALUE + own)
+    }
+
+    #[inline]
+    fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
+        self.charge.add(COPIES * bytes).map_err(|refusal| self.error(refusal.to_string()))
+    }
+
+    #[inline]
+    fn read_entry(&mut self) -> Result<Option<(Cow<'a, str>, Node<'a>)>, Error> {
         if let Some(Source::Map(entries, _, next)) = self.open.last_mut() {
             let Some((key, value)) = entries.get(*next).cloned() else { return self.close() };
             *next += 1;
@@ -111,8 +181,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The start of the next item of the innermost open list, or `None` at its end.
-    pub fn next_item(&mut self) -> Result<Option<Node<'a>>, Error> {
+    #[inline]
+    fn read_item(&mut self) -> Result<Option<Node<'a>>, Error> {
         if let Some(Source::List(items, _, next)) = self.open.last_mut() {
             let Some(item) = items.get(*next).cloned() else { return self.close() };
             *next += 1;
@@ -235,6 +305,7 @@ impl<'a> Reader<'a> {
     }
 
     fn anchor(&mut self, name: &'a str, node: Node<'a>) -> Result<Node<'a>, Error> {
+        self.reserve(footprint::VALUE)?;
         self.anchors.remove(name);
         let kept = self.keep(node)?;
         self.anchors.insert(name, kept.clone());
@@ -244,11 +315,11 @@ impl<'a> Reader<'a> {
     fn expand(&mut self, name: &str) -> Result<Node<'a>, Error> {
         let kept = self.anchors.get(name).cloned();
         let kept = kept.ok_or_else(|| self.error(format!("unknown anchor '{name}' referenced")))?;
-        self.charge(kept.size())?;
+        self.count_expansion(kept.size())?;
         self.replay(kept)
     }
 
-    fn charge(&mut self, size: Size) -> Result<(), Error> {
+    fn count_expansion(&mut self, size: Size) -> Result<(), Error> {
         self.expanded.add("", size);
         if self.expanded.nodes > MAX_ALIAS_NODES || self.expanded.bytes > MAX_ALIAS_BYTES {
             let limits = format!("{MAX_ALIAS_NODES} values or {} MiB", MAX_ALIAS_BYTES >> 20);
@@ -276,8 +347,9 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         let discarded = std::mem::take(&mut self.parser.discards_text);
+        let was_scanning = std::mem::take(&mut self.is_scanning);
         let kept = with_stack(|| if node == Node::List { self.keep_list() } else { self.keep_map() });
-        self.parser.discards_text = discarded;
+        (self.parser.discards_text, self.is_scanning) = (discarded, was_scanning);
         kept
     }
 
@@ -315,7 +387,7 @@ impl<'a> Reader<'a> {
             let Kept::Map(entries, _) = map else {
                 return Err(self.parser.error("map merge requires map or sequence of maps as the value"));
             };
-            self.charge(Size { nodes: entries.len(), ..Size::default() })?;
+            self.count_expansion(Size { nodes: entries.len(), ..Size::default() })?;
             let depth = self.open.len();
             self.merged.extend(entries.iter().rev().map(|(key, value)| (depth, key.clone(), value.clone())));
         }

@@ -42,6 +42,9 @@ pub struct Arguments {
     /// Do not check the values against values.schema.json.
     #[arg(long)]
     skip_schema_validation: bool,
+    /// Fetch the URLs that a values.schema.json refers to.
+    #[arg(long)]
+    fetch_schema_refs: bool,
     /// These change nothing in what `helm template` prints, and are often copied from an install.
     #[arg(long = "create-namespace", aliases = ["debug", "skip-crds"], hide = true)]
     _without_effect: bool,
@@ -98,6 +101,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let mut options = RenderOptions::new(name, namespace);
     options.is_upgrade = arguments.is_upgrade;
     options.skip_schema_validation = arguments.skip_schema_validation;
+    options.fetch_schema_refs = arguments.fetch_schema_refs;
     if let Some(version) = arguments.kube_version.filter(|version| !version.is_empty()) {
         options.capabilities.kube_version = KubeVersion::parse(&version)?;
     }

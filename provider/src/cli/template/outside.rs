@@ -1,15 +1,14 @@
 //! Files and the network, for the `template` command. A render of local files starts no runtime and no thread.
 
-use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use keelson_chart::functions::Environment;
-use keelson_chart::limits::MAX_CHART_BYTES;
 use keelson_chart::{Chart, Host, Offline};
+use keelson_limits::read::{self, MAX_FILE_BYTES};
 use keelson_schema::Asset;
 
 use crate::cli::chart_flags::ChartFlags;
@@ -35,7 +34,11 @@ impl Outside {
             let asset = Asset { uri: Some(location.to_owned()), ..Asset::default() };
             return block_on(source::read_asset(&self.0.sources(), &asset))?.map(Vec::from).map_err(io::Error::other);
         }
-        if location.trim() == "-" { read_bounded(io::stdin()) } else { read_bounded(fs::File::open(location)?) }
+        if location.trim() == "-" {
+            read::stream(io::stdin(), MAX_FILE_BYTES)
+        } else {
+            read::file(location, MAX_FILE_BYTES)
+        }
     }
 }
 
@@ -57,14 +60,6 @@ impl Environment for Outside {
     fn seed(&self) -> [u8; 32] {
         Offline.seed()
     }
-}
-
-fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut contents = Vec::new();
-    if input.take(MAX_CHART_BYTES as u64 + 1).read_to_end(&mut contents)? > MAX_CHART_BYTES {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_CHART_BYTES >> 20)));
-    }
-    Ok(contents)
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {

@@ -40,6 +40,7 @@ struct Settings {
     program: Program,
     environment: Vec<(String, String)>,
     unread_stderr: bool,
+    memory_limit: Option<u64>,
     custom_timeout: Option<Duration>,
 }
 
@@ -64,6 +65,7 @@ impl Driver {
             program: Program::default(),
             environment: Vec::new(),
             unread_stderr: false,
+            memory_limit: None,
             custom_timeout: None,
         };
         Self { settings: Mutex::new(settings), state: Arc::default() }
@@ -104,6 +106,11 @@ impl Driver {
     /// Makes the plugin verbose, and its standard error a pipe that nobody reads.
     pub fn leave_stderr_unread(&self) -> &Self {
         self.edit(|settings| settings.unread_stderr = true)
+    }
+
+    /// Gives the plugin this many bytes of address space, where the system can limit that.
+    pub fn limit_memory(&self, bytes: u64) -> &Self {
+        self.edit(|settings| settings.memory_limit = Some(bytes))
     }
 
     /// Declares a Release, in place of any resource of that name.

@@ -203,6 +203,7 @@ impl Session {
         }
         command.arg(self.engine().await.address());
         let plugin = Plugin::start(command).await;
+        self.settings.memory_limit.inspect(|bytes| plugin.limit_memory(*bytes));
         let client = plugin.client.clone();
         self.plugins.lock().unwrap().push(plugin);
         client

@@ -4,6 +4,7 @@ mod engine;
 mod failures;
 mod generated;
 mod hooks;
+mod input;
 mod life;
 mod manifest;
 mod order;

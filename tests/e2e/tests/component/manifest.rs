@@ -31,7 +31,10 @@ async fn files_globs_urls_text_and_objects_become_children() {
         "k8s/wide.yaml",
         format!("\u{feff}{}", config_map("wide", "1")).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
     );
-    t.write("k8s/empty.yaml", "");
+    t.write("k8s/none.yaml", "{apiVersion: v1, kind: List, items: []}");
+    t.write("k8s/mac.yaml", (config_map("mac1", "1") + &config_map("mac2", "1")).replace('\n', "\r"));
+    let escaped = inline("json2", json!("SMILE")).to_string().replace("SMILE", r"\/\ud83d\ude00");
+    t.write("k8s/stream.yaml", format!("{}\n{escaped}\n", inline("json1", json!("1"))));
     t.write(
         "list[1].json",
         json!({"apiVersion": "v1", "kind": "List", "items": [inline("listed", json!("1"))]}).to_string(),
@@ -47,7 +50,11 @@ async fn files_globs_urls_text_and_objects_become_children() {
     stack.declare(MANIFEST, "all", inputs).preview().await.succeeds();
     stack.up().await.succeeds();
 
-    assert_eq!(t.names("ConfigMap").await, ["inline", "listed", "text", "wide", "windows"]);
+    assert_eq!(
+        t.names("ConfigMap").await,
+        ["inline", "json1", "json2", "listed", "mac1", "mac2", "text", "wide", "windows"]
+    );
+    assert_eq!(value_of(&t, "ConfigMap", "json2").await, "/😀");
     assert_eq!(value_of(&t, "ConfigMap", "text").await, "patched-hunter2");
     assert_eq!(stack.outputs("all")["resources"]["Deployment"]["web"]["status"]["readyReplicas"], 1);
     assert!(t.exists("Widget", "w").await && !stack.exported_state().contains("hunter2"));
@@ -84,6 +91,33 @@ async fn a_file_that_cannot_be_read_is_an_error_and_deletes_nothing() {
         stack.set("all", "files", [file]).up().await.fails_with([words]);
     }
     assert!(t.exists("ConfigMap", "a").await);
+}
+
+#[tokio::test]
+async fn a_file_that_has_lost_its_objects_is_an_error_and_deletes_nothing() {
+    let t = Test::new().await;
+    let (a, b) = (config_map("a", "1"), config_map("b", "1"));
+    t.write("k8s/a.yaml", a.clone() + &b);
+    t.write("k8s/c.yaml", config_map("c", "1"));
+    let stack = t.driver();
+    stack.declare(MANIFEST, "all", json!({"files": ["k8s/*.yaml"], "yaml": config_map("d", "1")}));
+    stack.up().await.succeeds();
+
+    stack.set("all", "yaml", "").up().await.fails_with(["`yaml` is empty"]);
+    stack.set("all", "yaml", config_map("d", "1"));
+    let from_kubectl = "apiVersion: v1\nitems: []\nkind: List\nmetadata:\n  resourceVersion: \"\"\n";
+    for text in ["", " \n", "\u{feff}", "---\n# Source: a.yaml\n", "null\n", "{}", from_kubectl] {
+        t.write("k8s/a.yaml", text);
+        stack.up().await.fails_with(["k8s/a.yaml is empty"]);
+    }
+    for joint in ["", "...\n"] {
+        t.write("k8s/a.yaml", a.clone() + joint + b.trim_start_matches("---\n"));
+        stack.up().await.fails_with(["k8s/a.yaml", "put a line ---"]);
+    }
+    assert_eq!(t.names("ConfigMap").await, ["a", "b", "c", "d"]);
+
+    stack.declare(MANIFEST, "all", json!({"files": []})).up().await.succeeds();
+    assert_eq!(t.names("ConfigMap").await, [""; 0]);
 }
 
 #[tokio::test]

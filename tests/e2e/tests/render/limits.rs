@@ -1,4 +1,4 @@
-//! Past a limit the command refuses and names it. A crash fails any test here.
+//! Past a limit the command refuses and names it. A crash fails any test here, and it has 4 GiB of memory.
 
 use std::io::Write;
 
@@ -6,6 +6,8 @@ use keelson_chart::limits::{MAX_CHART_BYTES, MAX_SCHEMA_DEPTH, MAX_SET_PATH, MAX
 use keelson_yaml::MAX_DEPTH;
 
 use crate::fixture::{Fixture, SHOW_VALUES, archive, describe};
+
+const BUDGET: [&str; 2] = ["memory budget", "limit of 512 MiB"];
 
 /// A valid archive that unpacks to `mebibytes` more, as further gzip members of zeros.
 fn padded(mut archive: Vec<u8>, mebibytes: usize) -> Vec<u8> {
@@ -88,7 +90,8 @@ fn the_output_of_all_templates_together_is_limited() {
 fn a_short_assignment_cannot_ask_for_much_memory() {
     let chart = Fixture::new();
     chart.template("a.yaml", SHOW_VALUES);
-    chart.we_refuse(&["--set", &format!("a{}=1", "[65536]".repeat(20))], &["list items empty"]);
+    let sparse: Vec<_> = (0..200).map(|number| format!("--set=a{number}{}=1", "[65536]".repeat(15))).collect();
+    chart.we_refuse(&sparse.iter().map(String::as_str).collect::<Vec<_>>(), &BUDGET);
     chart.we_refuse(&["--set", &format!("a{}=1", "[0]".repeat(MAX_SET_PATH))], &["limit of 64"]);
 }
 
@@ -119,4 +122,87 @@ fn a_schemas_references_nest_and_multiply_only_so_far() {
     }
     chain(60, r#"{"anyOf": [NEXT, NEXT]}"#);
     chart.we_refuse(&[], &["values.schema.json", "limit of 10000 references"]);
+}
+
+/// YAML of a few lines that has `thousands` of thousands of maps, which take about 0.7 MiB for each thousand.
+fn many_maps(thousands: usize) -> String {
+    format!("few: &few [{}]\nmany: [{}]\n", "{a: 1},".repeat(1000), "*few,".repeat(thousands))
+}
+
+#[test]
+fn files_and_streams_are_read_only_up_to_their_limit() {
+    let chart = Fixture::new();
+    std::fs::File::create(chart.directory().join("huge")).unwrap().set_len(5 << 30).unwrap();
+    for file in ["huge", "/dev/zero"] {
+        for flags in [
+            &["-f", file][..],
+            &["--set-file", &format!("a={file}")],
+            &["--verify", "--keyring", file],
+            &["--version", "1.0.0", "--ca-file", file],
+        ] {
+            chart.we_refuse(flags, &[file, "limit of 128 MiB"]);
+        }
+        let mut by_alias = Fixture::new();
+        by_alias.reference = "stable/app";
+        let path = chart.directory().join(file);
+        by_alias.we_refuse(&["--repository-config", path.to_str().unwrap()], &[file, "limit of 16 MiB"]);
+    }
+}
+
+#[test]
+fn values_files_share_the_budget() {
+    let chart = Fixture::new();
+    chart.beside("a.yaml", many_maps(100));
+    chart.beside("b.yaml", many_maps(100).replace("many", "more"));
+    assert!(chart.question(&["-f", "a.yaml"]).ask_keelson().is_ok());
+    chart.we_refuse(&["-f", "a.yaml", "-f", "b.yaml"], &["b.yaml", BUDGET[0], BUDGET[1]]);
+}
+
+#[test]
+fn subcharts_and_rendered_documents_share_the_budget() {
+    let chart = Fixture::new();
+    chart.template("a.yaml", format!("---\n{}", many_maps(100)).repeat(8));
+    chart.we_refuse(&[], &["app/templates/a.yaml", BUDGET[0]]);
+    chart.template("a.yaml", r#"{{ repeat 100000 "a: 1\n---\n" }}"#);
+    chart.we_refuse(&[], &BUDGET);
+
+    let aliases: String = (0..400).map(|it| format!("{{name: db, version: 1.0.0, alias: a{it}}},")).collect();
+    describe(&chart, &format!("dependencies: [{aliases}]"));
+    chart.remove("templates/a.yaml").subchart("db");
+    chart.values(format!("global: {{shared: {{text: {}}}}}", "x".repeat(2 << 20)));
+    chart.we_refuse(&[], &BUDGET);
+}
+
+#[test]
+fn what_templates_parse_and_schemas_share_the_budget() {
+    let chart = Fixture::new();
+    for call in [
+        r#"fromYamlArray (repeat 500000 "- {a: 1}\n")"#,
+        r#"fromJsonArray (print "[" (repeat 1000000 `{"a":1},`) "1]")"#,
+        r#"fromToml (print "a = [" (repeat 1000000 "{a=1},") "]")"#,
+    ] {
+        chart.template("a.yaml", format!("a: {{{{ len ({call}) }}}}"));
+        chart.we_refuse(&[], &BUDGET);
+    }
+    chart.remove("templates/a.yaml");
+    chart.file("values.schema.json", format!(r#"{{"examples": [{}1]}}"#, r#"{"a":1},"#.repeat(500_000)));
+    chart.we_refuse(&[], &["values.schema.json", BUDGET[0]]);
+}
+
+#[test]
+fn refusals_name_their_limit() {
+    let chart = Fixture::new();
+    for (call, words) in [
+        ("randAlphaNum 6000000", "limit of 4000000 characters"),
+        (r#"regexFind (repeat 200000 "a") "a""#, "limit of 128 KiB"),
+        (r#"regexMatch (repeat 200000 "a") "a""#, "limit of 128 KiB"),
+        (r#"regexMatch (print (repeat 300 "(") "a" (repeat 300 ")")) "a""#, "limit of 250 levels"),
+    ] {
+        chart.template("a.yaml", format!("a: {{{{ {call} }}}}"));
+        chart.we_refuse(&[], &[words]);
+    }
+    let nested = format!("{}1{}", r#"{"a":"#.repeat(200), "}".repeat(200));
+    chart.we_refuse(&["--set-json", &nested], &["limit of 128 levels"]);
+    chart.file("values.schema.json", nested);
+    chart.we_refuse(&[], &["values.schema.json", "limit of 128 levels"]);
 }

@@ -28,7 +28,7 @@ pub struct Question<'a> {
 
 impl Question<'_> {
     pub fn ask_keelson(&self) -> Answer {
-        self.ask(plugin_path())
+        self.ask(with_memory_limit(plugin_path()))
     }
 
     /// What Helm has answered before, or answers now. A chart that is random has several `sample`s.
@@ -41,7 +41,7 @@ impl Question<'_> {
     }
 
     pub fn ask_helm(&self, sample: usize) -> Answer {
-        let (answer, path) = (self.ask(&HELM.0), self.cache_path(sample));
+        let (answer, path) = (self.ask(Command::new(&HELM.0)), self.cache_path(sample));
         let directory = path.parent().unwrap();
         fs::create_dir_all(directory).unwrap();
         let file = tempfile::NamedTempFile::new_in(directory).unwrap();
@@ -53,22 +53,15 @@ impl Question<'_> {
         answer
     }
 
-    fn ask(&self, program: &Path) -> Answer {
+    fn ask(&self, mut command: Command) -> Answer {
         let home = tempfile::tempdir().unwrap();
-        let mut command = Command::new(program);
         command.arg("template").args(&self.arguments).current_dir(self.directory).stdin(Stdio::null());
         let output = command.env_clear().env("HOME", home.path()).env("KUBECONFIG", "/dev/null").output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         match output.status.code() {
             Some(0) => Ok(text(&output.stdout)),
             Some(1 | 2) => Err(text(&output.stderr)),
-            _ => panic!(
-                "{} crashed on {:?}: {}\n{}",
-                program.display(),
-                self.arguments,
-                output.status,
-                text(&output.stderr)
-            ),
+            _ => panic!("{command:?} crashed: {}\n{}", output.status, text(&output.stderr)),
         }
     }
 
@@ -78,6 +71,13 @@ impl Question<'_> {
         hash_files(self.directory, &mut hash);
         cache_directory().unwrap().join("helm-answers").join(URL_SAFE_NO_PAD.encode(hash.finish()))
     }
+}
+
+/// A command for `program` with 4 GiB of address space, where the system can limit that.
+fn with_memory_limit(program: &Path) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", r#"ulimit -v 4194304 2>/dev/null; exec "$0" "$@""#]).arg(program);
+    command
 }
 
 fn hash_files(directory: &Path, hash: &mut Context) {

@@ -115,18 +115,58 @@ fn formats_and_contents_are_checked_as_in_helm() {
     assert!(differences.is_empty(), "{differences:?}\nhelm: {helm}\nours: {ours}");
 }
 
-#[test]
-fn references_are_fetched_and_one_that_fails_is_named() {
-    let server = WebServer::start(None, |request| match request.path() {
+fn schema_server() -> WebServer {
+    WebServer::start(None, |request| match request.path() {
         "/a.json" => Reply::ok(&br#"{"$ref": "b.json#/$defs/number"}"#[..]),
         "/b.json" => Reply::ok(&br#"{"$defs": {"number": {"type": "number"}}}"#[..]),
         _ => Reply::status(404),
     })
-    .unwrap();
+    .unwrap()
+}
+
+#[test]
+fn references_are_fetched_if_asked_for_and_one_that_fails_is_named() {
+    const FETCH: &str = "--fetch-schema-refs";
+    let server = schema_server();
     let referring = |name: &str| chart(json!({"properties": {"a": {"$ref": format!("{}/{name}", server.url())}}}));
-    referring("a.json").renders(&["--set", "a=1"]);
-    referring("a.json").is_refused(&["--set", "a=text"], &["a:", "number"]);
-    referring("absent.json").is_refused(&[], &["absent.json", "404"]);
+    assert!(referring("a.json").question(&[FETCH, "--set", "a=1"]).ask_keelson().is_ok());
+    referring("a.json").we_refuse(&[FETCH, "--set", "a=text"], &["a:", "number"]);
+    referring("absent.json").we_refuse(&[FETCH], &["absent.json", "404"]);
+}
+
+#[test]
+fn a_reference_to_a_url_gets_no_request_and_refuses_no_value() {
+    let server = schema_server();
+    let url = server.url();
+    let number = json!({"$ref": format!("{url}/b.json#/$defs/number")});
+    let chart = chart(json!({
+        "$schema": format!("{url}/meta.json"),
+        "properties": {
+            "whole": {"$ref": format!("{url}/a.json")},
+            "part": number,
+            "relative": {"$id": format!("{url}/own.json"), "properties": {"a": {"$ref": "b.json#/$defs/number"}}},
+            "dialect": {"$id": "urn:example:dialect", "$schema": format!("{url}/meta.json")},
+            "either": {"oneOf": [number, {"type": "string"}]},
+            "other": {"not": number},
+            "packed": {"$ref": "packed.json"},
+            "own": {"type": "integer"},
+        },
+    }));
+    chart.file("packed.json", number.to_string());
+    let values = ["--set", "whole=1,part=1,relative.a=1,either=text,other=text,packed=1"];
+    chart.question(&values).ask_keelson().unwrap();
+    chart.we_refuse(&["--set", "own=text"], &["own:", "integer"]);
+    assert!(server.take_requests().is_empty());
+}
+
+#[test]
+fn a_reference_reads_no_file_outside_the_chart() {
+    let chart = chart(json!({}));
+    chart.beside("outside.json", "{}");
+    let url = format!("file://{}/outside.json", chart.directory().display());
+    chart.file("values.schema.json", json!({"$ref": url}).to_string());
+    chart.we_refuse(&[], &["outside.json", "no file of the chart"]);
+    chart.we_refuse(&["--fetch-schema-refs"], &["outside.json", "no file of the chart"]);
 }
 
 #[test]

@@ -155,3 +155,19 @@ fn a_bad_values_file_is_refused_with_its_name_line_and_cause() {
     }
     chart.is_refused(&["-f", "absent.yaml"], &["cannot read absent.yaml"]);
 }
+
+#[test]
+fn no_part_of_a_values_file_is_lost_without_a_word() {
+    let chart = Fixture::new();
+    chart.template("a.yaml", SHOW_VALUES);
+    chart.beside("v.yaml", "a: 1\n---\nb: 2\n");
+    let expected = chart.renders(&["-f", "v.yaml"]);
+    for text in ["a: 1\r---\rb: 2\r", "--- # one\ra: 1\r---\rb: 2", "a: 1\n\u{feff}---\nb: 2\n"] {
+        chart.beside("v.yaml", text);
+        assert_eq!(chart.question(&["-f", "v.yaml"]).ask_keelson().unwrap(), expected, "{text:?}");
+    }
+    for text in ["\n a: 1\nb: 2\n", "\r a: 1\rb: 2\r", "a: 1\n...\nb: 2\n", "\n{\"a\": 1}\n{\"b\": 2}\n"] {
+        chart.beside("v.yaml", text);
+        chart.we_refuse(&["-f", "v.yaml"], &["v.yaml", "line 3", "would be lost"]);
+    }
+}

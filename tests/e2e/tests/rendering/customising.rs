@@ -61,6 +61,7 @@ async fn a_post_renderer_that_fails_says_why() {
     for (command, args, words) in [
         ("sh", json!(["-c", "echo no such overlay >&2; exit 3"]), "no such overlay"),
         ("true", json!([]), "printed nothing"),
+        ("printf", json!(["# a comment\n---\nnull\n"]), "printed nothing"),
         ("sed s/a/b/", json!([]), "its arguments go in `args`"),
         ("echo", json!(["a: [b"]), "YAML parse error on post-renderer"),
     ] {

@@ -24,7 +24,7 @@ pub enum HttpError {
     #[error("{url} answered {status}{detail}")]
     Status { url: String, status: StatusCode, detail: String, retry_after: Option<Duration> },
     #[error("{url} redirects {reason}")]
-    Redirect { url: String, reason: &'static str },
+    Redirect { url: String, reason: String },
     #[error("cannot use {what}: {reason}")]
     Unusable { what: &'static str, reason: String },
 }

@@ -87,7 +87,7 @@ impl Http {
     }
 
     async fn follow(&self, call: &Call<'_>, progress: Progress<'_>) -> Result<Response, HttpError> {
-        let bad_redirect = |reason| HttpError::Redirect { url: address::shown(call.url), reason };
+        let bad_redirect = |reason: &str| HttpError::Redirect { url: address::shown(call.url), reason: reason.into() };
         let mut url = call.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let response = self.start(call, &url).await?;
@@ -99,7 +99,7 @@ impl Http {
                 return Err(bad_redirect("a login to another host"));
             }
         }
-        Err(bad_redirect("too many times"))
+        Err(bad_redirect(&format!("too many times: the limit is {MAX_REDIRECTS}")))
     }
 
     async fn start(&self, call: &Call<'_>, url: &Url) -> Result<reqwest::Response, HttpError> {

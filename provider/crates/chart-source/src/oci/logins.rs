@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use keelson_limits::read::MAX_SETTINGS_BYTES;
+use keelson_limits::read_async;
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -101,7 +103,7 @@ async fn stored(path: &Path, host: &str, patience: Duration) -> Result<Option<Cr
 }
 
 async fn read_config(path: &Path) -> Result<Option<Config>, Error> {
-    let bytes = match tokio::fs::read(path).await {
+    let bytes = match read_async::file(path, MAX_SETTINGS_BYTES).await {
         Err(reason) if reason.kind() == ErrorKind::NotFound => return Ok(None),
         outcome => outcome.map_err(|reason| Error::read(path, reason))?,
     };
@@ -134,7 +136,7 @@ async fn ask_helper(helper: &str, server: &str) -> Result<Option<Credentials>, S
         // A helper that ends without reading says why in its output.
         let _ = stdin.write_all(server.as_bytes()).await;
     }
-    let output = child.wait_with_output().await.map_err(|reason| reason.to_string())?;
+    let output = read_async::output(child).await.map_err(|reason| reason.to_string())?;
     if output.status.success() {
         let answer: Answer = serde_json::from_slice(&output.stdout).map_err(|_| "its answer is not a login in JSON")?;
         return Ok(from_pair(&answer.username, &answer.secret));

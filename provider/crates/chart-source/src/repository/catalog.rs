@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use keelson_chart::semver::Version;
+use keelson_limits::budget::{self, Charge, OverBudget};
+use keelson_limits::footprint;
 use keelson_yaml::{Node, Reader};
 use serde::{Deserialize, Serialize};
 
 pub(super) const MAX_INDEX: usize = 256 << 20;
+/// The memory of an entry, or of a chart's name, beyond its text.
+const ENTRY_BYTES: usize = 3 * footprint::VALUE;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The versions of each chart, in the index's order.
@@ -36,6 +40,8 @@ pub(super) enum Flaw {
     Gzip(#[from] std::io::Error),
     #[error(transparent)]
     Yaml(#[from] keelson_yaml::Error),
+    #[error(transparent)]
+    OverBudget(#[from] OverBudget),
 }
 
 impl Catalog {
@@ -48,7 +54,7 @@ impl Catalog {
         let text = keelson_yaml::decode_text(body)?;
         match text.trim_start().chars().next() {
             None => Err(Flaw::Empty),
-            Some('{') => from_json(&text).or_else(|_| from_yaml(&text)),
+            Some('{') if may_be_built(&text) => from_json(&text).or_else(|_| from_yaml(&text)),
             Some(_) => from_yaml(&text),
         }
     }
@@ -65,6 +71,11 @@ fn inflate(body: &[u8]) -> Result<Vec<u8>, Flaw> {
     let mut inflated = Vec::with_capacity(stated.min(MAX_INDEX));
     flate2::bufread::MultiGzDecoder::new(body).take(MAX_INDEX as u64 + 1).read_to_end(&mut inflated)?;
     if inflated.len() > MAX_INDEX { Err(Flaw::TooLarge) } else { Ok(inflated) }
+}
+
+/// Whether there is room for an entry behind every comma. [`from_json`] cannot be stopped halfway.
+fn may_be_built(json: &str) -> bool {
+    budget::check(json.matches(',').count() * ENTRY_BYTES).is_ok()
 }
 
 /// JSON has escapes that YAML 1.1 lacks, such as `\/` and surrogate pairs.
@@ -94,20 +105,22 @@ fn from_json(text: &str) -> serde_json::Result<Catalog> {
 }
 
 fn from_yaml(text: &str) -> Result<Catalog, Flaw> {
-    let (mut reader, Node::Map) = Reader::open(text)? else { return Err(Flaw::NoApiVersion) };
+    let (mut reader, Node::Map) = Reader::scan(text)? else { return Err(Flaw::NoApiVersion) };
     let (mut catalog, mut has_api_version) = (Catalog::default(), false);
+    let mut charge = Charge::new(text.len());
     while let Some((key, node)) = reader.next_entry()? {
         has_api_version |= key == "apiVersion";
         match (&*key, node) {
-            ("entries", Node::Map) => read_charts(&mut reader, &mut catalog)?,
+            ("entries", Node::Map) => read_charts(&mut reader, &mut catalog, &mut charge)?,
             (_, node) => reader.skip(node)?,
         }
     }
     if has_api_version { Ok(catalog) } else { Err(Flaw::NoApiVersion) }
 }
 
-fn read_charts(reader: &mut Reader<'_>, catalog: &mut Catalog) -> Result<(), Flaw> {
+fn read_charts(reader: &mut Reader<'_>, catalog: &mut Catalog, charge: &mut Charge) -> Result<(), Flaw> {
     while let Some((name, node)) = reader.next_entry()? {
+        charge.add(ENTRY_BYTES + name.len())?;
         if node != Node::List {
             reader.skip(node)?;
             continue;
@@ -115,7 +128,11 @@ fn read_charts(reader: &mut Reader<'_>, catalog: &mut Catalog) -> Result<(), Fla
         let mut entries = Vec::new();
         while let Some(item) = reader.next_item()? {
             match item {
-                Node::Map => entries.push(read_entry(reader)?),
+                Node::Map => {
+                    let entry = read_entry(reader)?;
+                    charge.add(ENTRY_BYTES + entry.version.len() + entry.url.len() + entry.digest.len())?;
+                    entries.push(entry);
+                }
                 other => reader.skip(other)?,
             }
         }

@@ -4,6 +4,8 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use bytes::Bytes;
+use keelson_limits::read::MAX_SETTINGS_BYTES;
+use keelson_limits::read_async;
 use serde_json::Value as Json;
 use url::Url;
 
@@ -19,7 +21,7 @@ struct Entry(Json);
 impl KnownRepositories {
     pub async fn read(settings: &Settings) -> Result<Self, Error> {
         let Some(path) = &settings.repository_config else { return Ok(Self::default()) };
-        let bytes = match tokio::fs::read(path).await {
+        let bytes = match read_async::file(path, MAX_SETTINGS_BYTES).await {
             Err(reason) if reason.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             outcome => outcome.map_err(|reason| Error::read(path, reason))?,
         };
@@ -85,6 +87,6 @@ impl Entry {
 
     async fn file(&self, field: &str) -> Result<Option<Bytes>, Error> {
         let Some(path) = self.text(field).map(PathBuf::from) else { return Ok(None) };
-        Ok(Some(tokio::fs::read(&path).await.map_err(|reason| Error::read(&path, reason))?.into()))
+        Ok(Some(read_async::file(&path, MAX_SETTINGS_BYTES).await.map_err(|reason| Error::read(&path, reason))?.into()))
     }
 }

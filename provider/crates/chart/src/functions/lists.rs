@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use keelson_gotemplate::limits::check_list;
 use keelson_gotemplate::{Callable, Composite, Element, Engine, Error, Functions, List, Rest, Result, Value};
+use keelson_limits::{budget, footprint};
 
 use super::convert::{to_integer, to_list, to_string, to_strings};
 use super::strings::bounds;
@@ -88,6 +89,7 @@ fn unique(engine: &mut Engine, list: Value) -> Result<Vec<Value>> {
     let mut kept = Vec::new();
     for item in items(&list)?.iter() {
         engine.check_cancelled()?;
+        budget::check(kept.len() * 4 * footprint::VALUE)?;
         let alike = seen.entry(fingerprint(item, FINGERPRINT_DEPTH)).or_default();
         if !contains(alike, item)? {
             alike.push(item.clone());
@@ -144,6 +146,7 @@ fn chunk(size: i64, list: Value) -> Result<List> {
     if size < 1 {
         return Err(Error::new(format_args!("the size of a chunk must be positive: {size}")));
     }
+    budget::check(items.len() * footprint::VALUE + items.len() / size as usize * footprint::LIST)?;
     Ok(List::of_type(CHUNKS, items.chunks(size as usize).map(|chunk| chunk.to_vec().into()).collect()))
 }
 

@@ -4,11 +4,14 @@ use std::rc::Rc;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use keelson_gotemplate::limits::check_list;
+use keelson_gotemplate::limits::exceeded;
 use keelson_gotemplate::{Engine, Error, Functions, Result, Str, Value, unicode};
 
 use super::chance::{Chance, Stream};
 use super::encodings::hexadecimal;
+
+/// The most characters or bytes that one call draws or shuffles.
+const MAX_LENGTH: usize = 4_000_000;
 
 pub(super) fn register<'host>(functions: &mut Functions<'host>, shared: &Rc<Chance<'host>>) {
     for (name, allowed) in [
@@ -32,16 +35,25 @@ pub(super) fn register<'host>(functions: &mut Functions<'host>, shared: &Rc<Chan
     functions.add("uuidv4", move |engine: &mut Engine| uuid(chance.stream(engine, "uuidv4")));
 }
 
+fn check_length(length: usize) -> Result<()> {
+    if length > MAX_LENGTH {
+        return Err(exceeded(format_args!(
+            "a random text may not be longer than the limit of {MAX_LENGTH} characters"
+        )));
+    }
+    Ok(())
+}
+
 fn text(mut stream: Stream, count: i64, allowed: fn(&u8) -> bool) -> Result<Vec<u8>> {
     let count = count.try_into().unwrap_or(0);
-    check_list(count)?;
+    check_length(count)?;
     let alphabet: Vec<u8> = (b' '..=b'~').filter(allowed).collect();
     Ok((0..count).map(|_| alphabet[stream.below(alphabet.len() as u64) as usize]).collect())
 }
 
 fn bytes(mut stream: Stream, count: i64) -> Result<String> {
     let count = count.try_into().map_err(|_| Error::new(format_args!("the count cannot be negative: {count}")))?;
-    check_list(count)?;
+    check_length(count)?;
     Ok(STANDARD.encode(stream.bytes(count)))
 }
 
@@ -53,7 +65,7 @@ fn integer(mut stream: Stream, least: i64, end: i64) -> Result<Value> {
 }
 
 fn shuffle(mut stream: Stream, text: &[u8]) -> Result<String> {
-    check_list(text.len())?;
+    check_length(text.len())?;
     let mut characters: Vec<char> = unicode::characters(text).map(|(character, _)| character).collect();
     for last in (1..characters.len()).rev() {
         characters.swap(last, stream.below(last as u64 + 1) as usize);

@@ -2,6 +2,7 @@
 
 use keelson_gotemplate::limits::{check_list, check_text};
 use keelson_gotemplate::{Composite, Error, Functions, List, Map, Rest, Result, Str, Value, fmt, strconv, unicode};
+use keelson_limits::{budget, footprint};
 use memchr::memmem;
 
 use super::convert::{to_string, to_strings};
@@ -43,8 +44,8 @@ pub(super) fn register(functions: &mut Functions) {
     functions.add("join", |separator: Str, items: Value| join(&separator, &to_strings(&items)?));
 
     functions.add("splitList", |separator: Str, text: Str| split(&separator, -1, &text).map(List::of_strings));
-    functions.add("split", |separator: Str, text: Str| split(&separator, -1, &text).map(numbered));
-    functions.add("splitn", |separator: Str, most: i64, text: Str| split(&separator, most, &text).map(numbered));
+    functions.add("split", |separator: Str, text: Str| split(&separator, -1, &text).and_then(numbered));
+    functions.add("splitn", |separator: Str, most: i64, text: Str| split(&separator, most, &text).and_then(numbered));
 }
 
 fn trim_matching(text: &Str, unwanted: impl Fn(char) -> bool) -> Str {
@@ -193,7 +194,8 @@ fn split(separator: &[u8], most: i64, text: &Str) -> Result<Vec<Str>> {
     Ok(parts)
 }
 
-fn numbered(parts: Vec<Str>) -> Map {
+fn numbered(parts: Vec<Str>) -> Result<Map> {
+    budget::check(parts.len() * 2 * footprint::VALUE)?;
     let entries = parts.into_iter().enumerate().map(|(index, part)| (format!("_{index}"), part));
-    entries.collect::<Map>().with_type(Composite::STRING_MAP)
+    Ok(entries.collect::<Map>().with_type(Composite::STRING_MAP))
 }

@@ -2,6 +2,7 @@
 
 use keelson_gotemplate::limits::{Walk, check_text};
 use keelson_gotemplate::{Composite, Element, Error, ErrorKind, Functions, List, Map, Result, Str, Value, fmt};
+use keelson_limits::{budget, footprint};
 
 use super::convert::to_list;
 use super::dates::{Time, Zone};
@@ -21,10 +22,17 @@ pub(super) fn register(functions: &mut Functions) {
         Err(error) if error.kind() == ErrorKind::Execution && !value.is_nil() => Ok(error.message().into()),
         result => result,
     });
-    functions.add("fromToml", |text: Str| match toml::from_str(&text.to_str_lossy()) {
+    functions.add("fromToml", |text: Str| read(&text));
+}
+
+fn read(text: &Str) -> Result<Value> {
+    // The parser lists every token first, and each byte may be one. Then it builds two trees.
+    let tables = memchr::memchr3_iter(b'.', b'{', b'[', text).count();
+    budget::check(text.len() * footprint::VALUE + tables * budget::COPIES * footprint::MAP)?;
+    Ok(match toml::from_str(&text.to_str_lossy()) {
         Ok(table) => convert(toml::Value::Table(table)),
         Err(error) => error_map(format_args!("toml: {}", error.message())),
-    });
+    })
 }
 
 fn convert(value: toml::Value) -> Value {

@@ -2,6 +2,7 @@
 
 use keelson_gotemplate::limits::{Walk, check_text};
 use keelson_gotemplate::{Composite, Error, Functions, List, Map, Result, Str, Value};
+use keelson_limits::budget::OverBudget;
 use keelson_yaml::{Build, Dialect, Emitter, Scalar};
 
 use super::marshal::{Ancestors, Shape, cannot_unmarshal, error_list, error_map, or_empty};
@@ -10,8 +11,8 @@ pub(super) fn register(functions: &mut Functions) {
     functions.add("toYaml", |value: Value| or_empty(write(&value)));
     functions.add("mustToYaml", |value: Value| write(&value));
     functions.add("toYamlPretty", |value: Value| or_empty(write_in(Dialect::Pretty, &value)));
-    functions.add("fromYaml", |text: Str| read_as(&text, Map::new().into()).unwrap_or_else(error_map));
-    functions.add("fromYamlArray", |text: Str| read_as(&text, Vec::<Value>::new().into()).unwrap_or_else(error_list));
+    functions.add("fromYaml", |text: Str| read_as(&text, Map::new().into(), error_map));
+    functions.add("fromYamlArray", |text: Str| read_as(&text, Vec::<Value>::new().into(), error_list));
 }
 
 /// Reads the first document as Helm reads values: every number is a `float64`.
@@ -54,17 +55,19 @@ impl Build for Tree {
 }
 
 /// Reads a document of the same type as `empty`, which is the result if there is none.
-fn read_as(text: &[u8], empty: Value) -> Result<Value, String> {
-    let not_yaml = |problem: &dyn std::fmt::Display| format!("error converting YAML to JSON: yaml: {problem}");
-    let text = keelson_yaml::decode_text(text).map_err(|error| not_yaml(&error))?;
-    match parse(&text).map_err(|error| not_yaml(&format_args!("line {}: {}", error.line(), error.problem())))? {
-        Value::Nil => Ok(empty),
-        value if value.type_name() == empty.type_name() => Ok(value),
-        value => Err(format!(
+fn read_as(text: &[u8], empty: Value, failure: fn(String) -> Value) -> Result<Value> {
+    let not_yaml = |problem: &dyn std::fmt::Display| failure(format!("error converting YAML to JSON: yaml: {problem}"));
+    Ok(match keelson_yaml::decode_text(text).map(|text| parse(&text)) {
+        Err(error) => not_yaml(&error),
+        Ok(Err(error)) if error.is_over_budget() => return Err(OverBudget.into()),
+        Ok(Err(error)) => not_yaml(&format_args!("line {}: {}", error.line(), error.problem())),
+        Ok(Ok(Value::Nil)) => empty,
+        Ok(Ok(value)) if value.type_name() == empty.type_name() => value,
+        Ok(Ok(value)) => failure(format!(
             "error unmarshaling JSON: while decoding JSON: {}",
             cannot_unmarshal(&value, empty.type_name())
         )),
-    }
+    })
 }
 
 fn write_in(dialect: Dialect, value: &Value) -> Result<String> {

@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 pub use directory::{ListedFile, list_directory, read_directory};
 pub use error::LoadError;
+use keelson_limits::budget::Charge;
+use keelson_limits::footprint;
 use serde_json::{Map, Value as Json};
 
 use crate::limits::{MAX_CHART_BYTES, MAX_CHART_FILES, MAX_SUBCHART_DEPTH};
@@ -45,11 +47,13 @@ impl Chart {
 struct Budget {
     bytes: usize,
     files: usize,
+    /// For the metadata that has been parsed.
+    memory: Charge,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { bytes: MAX_CHART_BYTES, files: MAX_CHART_FILES }
+        Self { bytes: MAX_CHART_BYTES, files: MAX_CHART_FILES, memory: Charge::default() }
     }
 }
 
@@ -76,7 +80,7 @@ fn assemble(files: Vec<File>, budget: &mut Budget, depth: usize) -> Result<Chart
     if depth > MAX_SUBCHART_DEPTH {
         return Err(LoadError::TooDeep);
     }
-    let mut chart = describe(&files)?;
+    let mut chart = describe(&files, budget)?;
     let mut subcharts = BTreeMap::new();
     for mut file in files {
         if file.data.starts_with(UTF8_MARK) {
@@ -85,7 +89,7 @@ fn assemble(files: Vec<File>, budget: &mut Budget, depth: usize) -> Result<Chart
         if file.name.starts_with("charts/") && !file.name.ends_with(".prov") {
             sort_into_subchart(file, &mut subcharts);
         } else {
-            add_file(&mut chart, file)?;
+            add_file(&mut chart, file, budget)?;
         }
     }
     for (name, subchart) in subcharts {
@@ -100,12 +104,12 @@ fn assemble(files: Vec<File>, budget: &mut Budget, depth: usize) -> Result<Chart
 }
 
 /// A chart with nothing but its metadata. Whatever `requirements.yaml` holds overrides `Chart.yaml`.
-fn describe(files: &[File]) -> Result<Chart, LoadError> {
+fn describe(files: &[File], budget: &mut Budget) -> Result<Chart, LoadError> {
     let named = |name: &str| files.iter().rfind(|file| file.name == name);
-    let mut fields = read_map(named("Chart.yaml").ok_or(LoadError::NoChartFile)?)?;
+    let mut fields = read_map(named("Chart.yaml").ok_or(LoadError::NoChartFile)?, budget)?;
     let mut blamed = "Chart.yaml";
     if let Some(requirements) = named("requirements.yaml") {
-        fields.extend(read_map(requirements)?);
+        fields.extend(read_map(requirements, budget)?);
         blamed = "Chart.yaml or requirements.yaml";
     }
     let declares_dependencies = fields.get("dependencies").is_some_and(Json::is_array);
@@ -119,9 +123,9 @@ fn describe(files: &[File]) -> Result<Chart, LoadError> {
     Ok(Chart { metadata, declares_dependencies, ..Chart::default() })
 }
 
-fn add_file(chart: &mut Chart, mut file: File) -> Result<(), LoadError> {
+fn add_file(chart: &mut Chart, mut file: File, budget: &mut Budget) -> Result<(), LoadError> {
     if matches!(file.name.as_str(), "Chart.lock" | "requirements.lock") {
-        let fields = read_map(&file)?;
+        let fields = read_map(&file, budget)?;
         let lock = (!fields.is_empty()).then(|| Lock::try_from(Json::Object(fields)));
         chart.lock = lock.transpose().map_err(|problem| LoadError::invalid(&file.name, problem))?;
     }
@@ -164,10 +168,13 @@ fn sort_into_subchart(file: File, subcharts: &mut BTreeMap<String, Subchart>) {
     }
 }
 
-fn read_map(file: &File) -> Result<Map<String, Json>, LoadError> {
+fn read_map(file: &File, budget: &mut Budget) -> Result<Map<String, Json>, LoadError> {
     let text = keelson_yaml::decode_text(&file.data).map_err(|error| LoadError::invalid(&file.name, error))?;
     match keelson_yaml::to_json(&text) {
-        Ok(Json::Object(fields)) => Ok(fields),
+        Ok(Json::Object(fields)) => {
+            let kept = budget.memory.add(footprint::of_entries(&fields));
+            kept.map(|()| fields).map_err(|refusal| LoadError::invalid(&file.name, refusal))
+        }
         Ok(Json::Null) => Ok(Map::new()),
         Ok(_) => Err(LoadError::invalid(&file.name, "it must be a map, with lines such as `name: value`")),
         Err(error) => Err(LoadError::invalid(&file.name, format!("{error}\n{}", error.excerpt(&text)))),

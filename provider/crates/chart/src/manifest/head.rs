@@ -12,6 +12,8 @@ pub(super) struct Head {
     pub kind: String,
     pub name: String,
     pub hook_annotations: BTreeMap<String, String>,
+    /// Of the whole document, once it is parsed.
+    pub footprint: usize,
 }
 
 impl Head {
@@ -31,7 +33,7 @@ impl Head {
             }
             Ok(())
         })?;
-        Ok(head)
+        Ok(Self { footprint: reader.footprint(), ..head })
     }
 
     fn read_metadata<'a>(&mut self, reader: &mut Reader<'a>, node: Node<'a>) -> Result<(), Error> {

@@ -8,6 +8,8 @@ mod split;
 use head::Head;
 use hook::Role;
 pub use hook::{Hook, HookEvent};
+use keelson_limits::budget::Charge;
+use keelson_limits::footprint;
 pub use kinds::{install_rank, uninstall_rank};
 pub use split::split_manifest;
 
@@ -61,6 +63,8 @@ pub struct Manifests {
     pub hooks: Vec<Hook>,
     /// One message for each document that was dropped because Helm does not know its hook event.
     pub warnings: Vec<String>,
+    /// What the documents take of the memory budget, as text and parsed.
+    pub cost: usize,
 }
 
 impl Manifests {
@@ -68,7 +72,7 @@ impl Manifests {
     ///
     /// A leading `# Source:` comment becomes the document's source; one without it gets `default_source`.
     pub fn parse(text: &str, default_source: &str) -> Result<Self, ManifestError> {
-        let mut manifests = Self::default();
+        let (mut manifests, _text) = (Self::default(), Charge::new(text.len()));
         for piece in split_manifest(text) {
             let labelled = piece.strip_prefix(SOURCE_COMMENT).map(|rest| rest.split_once('\n').unwrap_or((rest, "")));
             let (source, body) = labelled.unwrap_or((default_source, piece));
@@ -93,8 +97,11 @@ impl Manifests {
 
     /// Adds one document, as an object or as a hook.
     pub fn add_document(&mut self, source: &str, body: &str) -> Result<(), ManifestError> {
-        let Head { api_version, kind, name, hook_annotations } =
+        // The text is there twice while a render is compared with another.
+        let charge = Charge::new(self.cost + footprint::OBJECT + 2 * (source.len() + body.len()));
+        let Head { api_version, kind, name, hook_annotations, footprint } =
             Head::read(body).map_err(|error| ManifestError::new(source, body, error))?;
+        self.cost = charge.bytes() + footprint;
         let document = Document { source: source.to_owned(), body: body.to_owned(), api_version, kind, name };
         match hook::classify(document, &hook_annotations) {
             Role::Object(document) => self.documents.push(document),

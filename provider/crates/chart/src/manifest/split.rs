@@ -12,8 +12,9 @@ pub fn split_manifest(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(text.strip_prefix("---").map_or(text, |rest| rest.trim_start_matches(is_space)));
     let pieces = std::iter::from_fn(move || {
         let text = rest.take()?;
-        let Some(cut) = memmem::find(text.as_bytes(), b"\n---") else { return Some(text) };
-        rest = Some(text[cut + "\n---".len()..].trim_start_matches(is_space));
+        let mut dashes = memmem::find_iter(text.as_bytes(), "---");
+        let Some(cut) = dashes.find(|&at| text[..at].ends_with(['\n', '\r'])) else { return Some(text) };
+        rest = Some(text[cut + "---".len()..].trim_start_matches(is_space));
         Some(text[..cut].trim_end_matches(is_space))
     });
     pieces.map(str::trim_start).filter(|piece| !piece.is_empty())

@@ -1,6 +1,7 @@
 //! Why a chart cannot be rendered.
 
 use keelson_gotemplate::ErrorKind;
+use keelson_limits::budget::OverBudget;
 
 use crate::limits::{MAX_CHARTS, MAX_OUTPUT_BYTES};
 use crate::{ManifestError, ValuesError, Violation};
@@ -35,6 +36,8 @@ pub enum RenderError {
     TooManyCharts,
     #[error("with {template}, the output is larger than the limit of {} MiB", MAX_OUTPUT_BYTES >> 20)]
     TooMuchOutput { template: String },
+    #[error("with the chart and its values, {0}")]
+    OverBudget(#[from] OverBudget),
 }
 
 impl From<keelson_gotemplate::Error> for RenderError {

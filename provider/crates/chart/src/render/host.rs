@@ -24,7 +24,7 @@ pub trait Host: Environment {
         Ok(None)
     }
 
-    /// The document at a URL outside the chart that a `values.schema.json` refers to.
+    /// The document at an HTTP URL that a `values.schema.json` refers to. Only a render with `fetch_schema_refs` asks.
     fn fetch_schema(&self, _url: &str) -> Result<Vec<u8>, String> {
         Err("this render has no network".to_owned())
     }

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 pub use error::RenderError;
 pub use host::{Host, Lookup, Offline};
 use keelson_gotemplate::Str;
+use keelson_limits::budget::Charge;
 
 use crate::dependencies::{Node, is_in_range};
 use crate::values::coalesce::{Coalescing, Nulls, deep_copy};
@@ -29,6 +30,8 @@ pub struct RenderOptions {
     pub is_upgrade: bool,
     pub capabilities: Capabilities,
     pub skip_schema_validation: bool,
+    /// Whether the host is asked for the URLs that a `values.schema.json` refers to.
+    pub fetch_schema_refs: bool,
     /// Whether the notes of subcharts follow those of the chart.
     pub subchart_notes: bool,
 }
@@ -43,6 +46,7 @@ impl RenderOptions {
             is_upgrade: false,
             capabilities: Capabilities::default(),
             skip_schema_validation: false,
+            fetch_schema_refs: false,
             subchart_notes: false,
         }
     }
@@ -69,26 +73,30 @@ pub fn render(
     host: &dyn Host,
 ) -> Result<Rendered, RenderError> {
     check_installable(&chart.metadata, &options.capabilities.kube_version)?;
+    let _given = Charge::reserve(chart.size() + values.cost())?;
     let values = values.to_template();
     let mut root = Node::resolve(chart, &values)?;
     root.import_values()?;
     let mut coalescing = Coalescing::new(Nulls::Delete, &deep_copy);
     coalescing.chart(&root, &values)?;
+    let mut warnings = coalescing.warnings;
     if !options.skip_schema_validation {
-        schema::validate(&root, &values, host)?;
+        warnings.extend(schema::validate(&root, &values, options.fetch_schema_refs.then_some(host))?);
     }
+    let stored = stored(&root)?;
+    let _stored = Charge::new(stored.values.get().len());
     let outputs = templates::execute(&root, values, options, host)?;
     let (manifests, notes) = collect(outputs, &root.name, options, host)?;
 
-    let mut warnings = coalescing.warnings;
     warnings.extend(chart.metadata.deprecated.then(|| format!("the chart {} is deprecated", root.name)));
     warnings.sort_unstable();
     warnings.dedup();
-    Ok(Rendered { manifests, notes, crds: root.crds(&root.name), chart: stored(&root), warnings })
+    Ok(Rendered { manifests, notes, crds: root.crds(&root.name), chart: stored, warnings })
 }
 
 /// [`Rendered::crds`] without rendering, for installing them before the cluster's capabilities are read.
 pub fn crds(chart: &Chart, values: &Values) -> Result<Vec<File>, RenderError> {
+    let _given = Charge::reserve(chart.size() + values.cost())?;
     let root = Node::resolve(chart, &values.to_template())?;
     Ok(root.crds(&root.name))
 }
@@ -131,15 +139,17 @@ fn collect(
     Ok((manifests, notes.join("\n")))
 }
 
-fn stored(root: &Node<'_>) -> StoredChart {
+fn stored(root: &Node<'_>) -> Result<StoredChart, RenderError> {
     let Chart { lock, templates, schema, files, .. } = root.chart;
-    let values = serde_json::value::to_raw_value(&AsJson(&root.defaults.clone().into())).unwrap_or_default();
-    StoredChart {
+    let defaults = root.defaults.clone().into();
+    let _room = AsJson(&defaults).reserve()?;
+    let values = serde_json::value::to_raw_value(&AsJson(&defaults)).unwrap_or_default();
+    Ok(StoredChart {
         metadata: root.metadata(),
         lock: lock.clone(),
         templates: templates.clone(),
         values,
         schema: schema.clone(),
         files: files.clone(),
-    }
+    })
 }

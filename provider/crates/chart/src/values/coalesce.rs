@@ -3,6 +3,7 @@
 //! Maps are shared here exactly where Helm shares them, since a template that changes one can tell.
 
 use keelson_gotemplate::{Map, Result, Str, Value};
+use keelson_limits::budget;
 
 use crate::RenderError;
 use crate::dependencies::Node;
@@ -34,6 +35,7 @@ impl<'a> Coalescing<'a> {
 
     /// Completes `values` for a chart and, below their names, for its subcharts.
     pub fn chart(&mut self, chart: &Node<'_>, values: &Map) -> Result<(), RenderError> {
+        budget::check(0)?;
         self.own_defaults(chart, &(self.copy)(&chart.defaults)?, values);
         for subchart in &chart.subcharts {
             let name = subchart.name.as_str();

@@ -1,6 +1,8 @@
 //! Values as JSON, for records and for schemas.
 
 use keelson_gotemplate::Value;
+use keelson_limits::budget::{Charge, OverBudget};
+use keelson_limits::footprint;
 use keelson_yaml::{Build, Scalar, from_go_string};
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
@@ -12,6 +14,36 @@ impl AsJson<'_> {
     pub fn to_value(&self) -> Json {
         serde_json::to_value(self).unwrap_or_default()
     }
+
+    /// Reserves the memory of the JSON, in which all that the values share is repeated.
+    pub fn reserve(&self) -> Result<Charge, OverBudget> {
+        let mut charge = Charge::default();
+        self.add_to(&mut charge).map(|()| charge)
+    }
+
+    fn add_to(&self, charge: &mut Charge) -> Result<(), OverBudget> {
+        charge.add(footprint::VALUE)?;
+        match self.0 {
+            Value::String(text) => charge.add(text.len()),
+            Value::List(items) => {
+                charge.add(footprint::LIST)?;
+                items.iter().try_for_each(|item| AsJson(item).add_to(charge))
+            }
+            Value::Map(map) => {
+                charge.add(footprint::MAP)?;
+                map.entries().iter().try_for_each(|(key, value)| {
+                    charge.add(footprint::KEY + key.len())?;
+                    AsJson(value).add_to(charge)
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Why a text was not read as JSON. The parser's own message does not name its limit.
+pub fn json_problem(error: &serde_json::Error) -> String {
+    error.to_string().replace("recursion limit exceeded", "it is nested as deep as the limit of 128 levels")
 }
 
 impl Serialize for AsJson<'_> {

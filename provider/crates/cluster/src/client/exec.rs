@@ -3,6 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
+use keelson_limits::read_async;
 use kube::config::ExecConfig;
 use serde::Deserialize;
 use serde_json::json;
@@ -55,8 +56,10 @@ async fn output(program: &str, plugin: &ExecConfig, timeout: Duration) -> Result
         .envs(variables)
         .env("KUBERNETES_EXEC_INFO", request.to_string())
         .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
         .kill_on_drop(true);
-    match tokio::time::timeout(timeout, command.output()).await {
+    match tokio::time::timeout(timeout, async { read_async::output(command.spawn()?).await }).await {
         Ok(Ok(output)) if output.status.success() => Ok(output.stdout),
         Ok(Ok(output)) => {
             Err(format!("{}: {}", output.status, shorten(String::from_utf8_lossy(&output.stderr).trim(), 1000)))

@@ -1,7 +1,9 @@
 //! Runs the nodes of a template: text, output and control flow.
 
+use keelson_limits::budget::Charge;
+
 use super::{Engine, Slot};
-use crate::limits::{Charge, check_text};
+use crate::limits::check_text;
 use crate::parse::tree::{Block, Expression, Invocation, Loop, Node, Span, Template};
 use crate::{Error, Result, Str, Value, fmt};
 

@@ -6,6 +6,7 @@ mod execute;
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use keelson_limits::budget::{self, Charge};
 
 use crate::limits::{self, MAX_OPEN_BLOCKS, exceeded, with_stack};
 use crate::parse::tree::{Parsed, Template};
@@ -35,7 +36,8 @@ pub struct Engine<'host> {
     parsed_texts: HashMap<Str, Rc<Parsed>>,
     cached_bytes: usize,
     possible_cycles: HashMap<usize, WeakMap>,
-    held_at_start: usize,
+    /// For the parsed templates of the set.
+    charges: Vec<Charge>,
     steps: usize,
     open_blocks: usize,
     /// These four are stacks, shared by all the templates that are running.
@@ -55,7 +57,7 @@ impl<'host> Engine<'host> {
             parsed_texts: HashMap::default(),
             cached_bytes: 0,
             possible_cycles: HashMap::default(),
-            held_at_start: limits::held(),
+            charges: Vec::new(),
             steps: 0,
             open_blocks: 0,
             output: Vec::new(),
@@ -68,7 +70,8 @@ impl<'host> Engine<'host> {
     /// Adds `text` as the template `name`, with all that it defines. A definition replaces an earlier one, unless it
     /// is blank.
     pub fn parse(&mut self, name: impl Into<Str>, text: impl Into<Str>) -> Result<()> {
-        let Parsed { main, definitions, .. } = parse(name.into(), text.into(), self.functions)?;
+        let Parsed { main, definitions, charge } = parse(name.into(), text.into(), self.functions)?;
+        self.charges.push(charge);
         for template in definitions.into_iter().chain([main]) {
             self.define(template);
         }
@@ -163,12 +166,12 @@ impl<'host> Engine<'host> {
     /// Accounts for one step that handled `bytes` bytes.
     #[inline]
     fn step(&mut self, bytes: usize) -> Result<()> {
+        budget::check(self.output.len())?;
         self.steps += 1 + bytes / BYTES_PER_STEP;
         if self.steps < STEPS_PER_CHECK {
             return Ok(());
         }
         self.steps = 0;
-        limits::check_held(self.held_at_start)?;
         self.check_cancelled()
     }
 

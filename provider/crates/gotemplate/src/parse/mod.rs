@@ -10,13 +10,17 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use keelson_limits::budget::{self, Charge};
 pub(crate) use lexer::has_action;
 use lexer::{Kind, Lexer, Token};
 use scope::Scope;
 use tree::{Block, Expression, Invocation, Loop, Node, Parsed, Source, Span, Template};
 
-use crate::limits::{Charge, MAX_LIST_ITEMS, MAX_SYNTAX_DEPTH, check_text, exceeded, with_stack};
+use crate::limits::{MAX_LIST_ITEMS, MAX_SYNTAX_DEPTH, check_text, exceeded, with_stack};
 use crate::{Error, ErrorKind, Functions, Result, Str};
+
+/// The memory that a token takes once it is parsed.
+const TOKEN_BYTES: usize = size_of::<Node>();
 
 /// Parses `text` as the template `name`, with all that it defines.
 pub fn parse(name: Str, text: Str, functions: &Functions) -> Result<Parsed> {
@@ -41,8 +45,8 @@ pub fn parse(name: Str, text: Str, functions: &Functions) -> Result<Parsed> {
     if parser.definitions.contains_key(&source.name) {
         parser.define(Rc::clone(&main), Span::default())?;
     }
-    let charge = Charge::new(parser.token_count * size_of::<Expression>());
-    Ok(Parsed { main, definitions: parser.definitions.into_values().collect(), _charge: charge })
+    let charge = Charge::new(parser.token_count * TOKEN_BYTES);
+    Ok(Parsed { main, definitions: parser.definitions.into_values().collect(), charge })
 }
 
 struct Parser<'a> {
@@ -110,7 +114,8 @@ impl<'a> Parser<'a> {
             let error = exceeded(format_args!("the template has more than the limit of {MAX_LIST_ITEMS} tokens"));
             return Err(self.source.locate(error, None, self.token.span));
         }
-        Ok(())
+        let room = budget::check(self.token_count * TOKEN_BYTES);
+        room.map_err(|refusal| self.source.locate(refusal.into(), None, self.token.span))
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

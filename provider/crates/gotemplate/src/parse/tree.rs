@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::limits::Charge;
+use keelson_limits::budget::Charge;
+
 use crate::{Error, Location, Str, Value};
 
 /// A range of bytes in a [`Source`].
@@ -64,7 +65,7 @@ impl Template {
 pub struct Parsed {
     pub main: Rc<Template>,
     pub definitions: Vec<Rc<Template>>,
-    pub(crate) _charge: Charge,
+    pub(crate) charge: Charge,
 }
 
 pub type Block = Box<[Node]>;

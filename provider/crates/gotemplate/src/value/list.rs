@@ -3,8 +3,9 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
+use keelson_limits::budget::Charge;
+
 use super::{Composite, Value, release};
-use crate::limits::Charge;
 
 /// An immutable list that is cheap to clone.
 #[derive(Clone)]

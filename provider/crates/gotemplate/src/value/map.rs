@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use indexmap::IndexMap;
+use keelson_limits::budget::Charge;
 
 use super::{Composite, Str, Value, release};
-use crate::limits::Charge;
 
 /// A reference to a map. Clones see one another's changes.
 #[derive(Clone)]

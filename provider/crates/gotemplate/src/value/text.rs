@@ -8,8 +8,7 @@ use std::ops::{Deref, Range};
 use std::rc::Rc;
 
 use bytes::Bytes;
-
-use crate::limits::Charge;
+use keelson_limits::budget::Charge;
 
 const INLINE_CAPACITY: usize = 22;
 

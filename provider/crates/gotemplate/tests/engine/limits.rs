@@ -73,7 +73,7 @@ fn memory_that_is_held_counts_and_memory_that_was_freed_does_not() {
     let build = |keep| {
         format!(r#"{{{{ $l := 0 }}}}{{{{ range 60 }}}}{{{{ $l = list {keep} (repeat 10000000 "a") }}}}{{{{ end }}}}"#)
     };
-    assert!(refusal(build("$l")).message().contains("values in use"));
+    assert!(refusal(build("$l")).message().contains("memory budget"));
     assert_eq!(execute(build("0")).unwrap(), "");
 }
 

@@ -1,5 +1,7 @@
 //! `google.protobuf.Struct`, read into and written from property values directly, in linear time.
 
+use keelson_limits::budget::Charge;
+use keelson_limits::footprint;
 use prost::bytes::{Buf, Bytes};
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, skip_field};
 
@@ -18,7 +20,7 @@ const STRUCT: u32 = 5;
 const LIST: u32 = 6;
 
 pub(crate) fn decode(bytes: &[u8]) -> Result<Map> {
-    read_struct(bytes, 1)
+    read_struct(bytes, 1, &mut Charge::default())
 }
 
 /// An absent Struct reads as an empty one.
@@ -64,7 +66,8 @@ fn next_field<'a>(input: &mut &'a [u8]) -> Result<Option<(u32, Field<'a>)>> {
 fn read_items<T, C: Default + Extend<T>>(
     mut input: &[u8],
     depth: usize,
-    read_item: fn(&[u8], usize) -> Result<T>,
+    charge: &mut Charge,
+    read_item: fn(&[u8], usize, &mut Charge) -> Result<T>,
 ) -> Result<C> {
     if depth > MAX_DEPTH {
         return Err(Error::new(format_args!("a property value is nested more than {MAX_DEPTH} levels deep")));
@@ -72,29 +75,31 @@ fn read_items<T, C: Default + Extend<T>>(
     let mut items = C::default();
     while let Some(field) = next_field(&mut input)? {
         if let (ITEM, Field::Nested(item)) = field {
-            items.extend([read_item(item, depth)?]);
+            charge.add(footprint::VALUE).map_err(Error::new)?;
+            items.extend([read_item(item, depth, charge)?]);
         }
     }
     Ok(items)
 }
 
-fn read_struct(input: &[u8], depth: usize) -> Result<Map> {
-    read_items(input, depth, read_entry)
+fn read_struct(input: &[u8], depth: usize, charge: &mut Charge) -> Result<Map> {
+    charge.add(footprint::MAP).map_err(Error::new)?;
+    read_items(input, depth, charge, read_entry)
 }
 
-fn read_entry(mut input: &[u8], depth: usize) -> Result<(String, Value)> {
+fn read_entry(mut input: &[u8], depth: usize, charge: &mut Charge) -> Result<(String, Value)> {
     let mut entry = (String::new(), Value::Null);
     while let Some(field) = next_field(&mut input)? {
         match field {
             (ENTRY_KEY, Field::Nested(key)) => entry.0 = read_string(key)?,
-            (ENTRY_VALUE, Field::Nested(value)) => entry.1 = read_value(value, depth)?,
+            (ENTRY_VALUE, Field::Nested(value)) => entry.1 = read_value(value, depth, charge)?,
             _ => {}
         }
     }
     Ok(entry)
 }
 
-fn read_value(mut input: &[u8], depth: usize) -> Result<Value> {
+fn read_value(mut input: &[u8], depth: usize, charge: &mut Charge) -> Result<Value> {
     let mut value = Value::Null;
     while let Some(field) = next_field(&mut input)? {
         value = match field {
@@ -102,8 +107,8 @@ fn read_value(mut input: &[u8], depth: usize) -> Result<Value> {
             (NUMBER, Field::Double(number)) => Value::Number(number),
             (STRING, Field::Nested(text)) => special::from_string(read_string(text)?),
             (BOOL, Field::Varint(flag)) => Value::Bool(flag != 0),
-            (STRUCT, Field::Nested(fields)) => special::from_object(read_struct(fields, depth + 1)?),
-            (LIST, Field::Nested(items)) => Value::Array(read_items(items, depth + 1, read_value)?),
+            (STRUCT, Field::Nested(fields)) => special::from_object(read_struct(fields, depth + 1, charge)?),
+            (LIST, Field::Nested(items)) => Value::Array(read_items(items, depth + 1, charge, read_value)?),
             _ => continue,
         };
     }

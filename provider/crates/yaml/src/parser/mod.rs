@@ -93,6 +93,8 @@ pub(crate) struct Parser<'a> {
     pub node_start: usize,
     /// Lets scalars that would need a new string come back with a part of their text.
     pub discards_text: bool,
+    /// Whether text after the end of the document is an error. go-yaml passes over most of it.
+    pub must_reach_end: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -108,6 +110,7 @@ impl<'a> Parser<'a> {
             root_key_line: None,
             node_start: 0,
             discards_text: false,
+            must_reach_end: false,
         })
     }
 

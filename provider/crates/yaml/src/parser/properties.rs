@@ -129,8 +129,13 @@ impl<'a> Parser<'a> {
         if self.cursor.take_while(is_blank).is_empty() {
             return Err(self.cursor.error("did not find expected whitespace"));
         }
-        if self.tag_prefixes.len() == MAX_TAG_DIRECTIVES || self.tag_prefixes.iter().any(|(name, _)| *name == handle) {
-            return Err(self.cursor.error("found duplicate %TAG directive, or too many"));
+        if self.tag_prefixes.len() == MAX_TAG_DIRECTIVES {
+            return Err(self
+                .cursor
+                .error(format!("found more than the limit of {MAX_TAG_DIRECTIVES} %TAG directives")));
+        }
+        if self.tag_prefixes.iter().any(|(name, _)| *name == handle) {
+            return Err(self.cursor.error("found duplicate %TAG directive"));
         }
         self.tag_prefixes.push((handle, self.cursor.tag_uri()?));
         if self.cursor.byte() == b'#' {

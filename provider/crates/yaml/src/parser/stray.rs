@@ -8,6 +8,9 @@ impl Parser<'_> {
     /// Checks as much of what follows the document as go-yaml sees: one token, and the line of one that may be a key.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.skip_to_token();
+        if self.must_reach_end {
+            return self.expect_end();
+        }
         let line = self.cursor.line_start;
         let is_indicator = [b'-', b'?', b':'].into_iter().any(|indicator| self.cursor.at_indicator(indicator));
         let follows_root = self.root_key_line == Some(line);
@@ -24,6 +27,24 @@ impl Parser<'_> {
             }
         }
         self.directives().map(drop)
+    }
+
+    fn expect_end(&mut self) -> Result<(), Error> {
+        loop {
+            match self.cursor.byte() {
+                END => return Ok(()),
+                b'.' if self.cursor.at_document_marker() => self.cursor.position += "...".len(),
+                // A directive belongs to the next document.
+                b'%' if self.cursor.at_document_end() => self.cursor.seek_line_end(),
+                b'\t' => self.cursor.skip_blanks(),
+                _ => {
+                    return Err(self.cursor.error(
+                        "the document has ended, and this would be lost: mend the indentation, or put a line --- in front",
+                    ));
+                }
+            }
+            self.skip_to_token();
+        }
     }
 
     /// The error for a token that has no place here, unless the token has a fault of its own.

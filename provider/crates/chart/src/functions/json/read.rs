@@ -2,9 +2,11 @@
 
 use keelson_gotemplate::limits::{Walk, check_list};
 use keelson_gotemplate::{Error, Map, Result, Str, Value, strconv, unicode};
+use keelson_limits::{budget, footprint};
 
 /// The value, and the complaint about the first number that was too large and is nil in it.
 pub(super) fn read(text: &Str) -> Result<(Value, Option<Error>)> {
+    budget::check(footprint::of_json_text(text))?;
     let mut reader = Reader { text, position: 0, too_large: None };
     let value = reader.value(&mut Walk::default())?;
     if reader.next_symbol().is_some() {

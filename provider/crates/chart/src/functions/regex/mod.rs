@@ -7,20 +7,24 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use keelson_gotemplate::limits::{check_list, check_text};
+use keelson_gotemplate::limits::{check_list, check_text, exceeded};
 use keelson_gotemplate::{Composite, Error, Functions, List, Result, Str, unicode};
+use keelson_limits::budget::Charge;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use super::lists::add_all;
+use super::marshal::or_empty;
 
 const MAX_CACHED: usize = 64;
 const MAX_PATTERN_BYTES: usize = 128 << 10;
+/// The sizes that a compiled pattern is given room for, one after the other. Nearly all fit the first.
+const COMPILED_BYTES: [usize; 2] = [256 << 10, 10 << 20];
 
 pub(super) fn register(functions: &mut Functions) {
     let cache = Cache::default();
     let patterns = cache.clone();
     functions.add("regexMatch", move |pattern: Str, text: Str| {
-        patterns.get(&pattern).is_ok_and(|pattern| pattern.regex.is_match(&text))
+        or_empty(patterns.get(&pattern).map(|pattern| pattern.regex.is_match(&text)))
     });
     let patterns = cache.clone();
     functions.add("mustRegexMatch", move |pattern: Str, text: Str| {
@@ -76,19 +80,31 @@ struct Pattern {
     is_empty: bool,
     /// Each named group's name and number.
     names: Vec<(String, usize)>,
+    _charge: Charge,
 }
 
 impl Pattern {
     fn compile(source: &[u8]) -> Result<Self> {
         let invalid = |problem: &dyn std::fmt::Display| Error::new(format_args!("error parsing regexp: {problem}"));
         if source.len() > MAX_PATTERN_BYTES {
-            return Err(invalid(&"expression too large"));
+            return Err(too_large(format_args!("is longer than the limit of {} KiB", MAX_PATTERN_BYTES >> 10)));
         }
         let source = std::str::from_utf8(source).map_err(|_| invalid(&"invalid UTF-8"))?;
         let translation =
             translate::translate(source).map_err(|problem| invalid(&format_args!("{problem}: `{source}`")))?;
-        let regex = RegexBuilder::new(&translation.pattern).build().map_err(|error| invalid(&error))?;
-        Ok(Self { regex, is_empty: source.is_empty(), names: translation.names })
+        for room in COMPILED_BYTES {
+            let regex = match RegexBuilder::new(&translation.pattern).size_limit(room).build() {
+                Err(regex::Error::CompiledTooBig(_)) => continue,
+                Err(regex::Error::Syntax(problem)) if problem.contains("maximum number of nested") => {
+                    return Err(too_large(format_args!("is nested deeper than the limit of 250 levels")));
+                }
+                built => built.map_err(|error| invalid(&error))?,
+            };
+            // It is compiled forwards and backwards.
+            let _charge = Charge::reserve(2 * room)?;
+            return Ok(Self { regex, is_empty: source.is_empty(), names: translation.names, _charge });
+        }
+        Err(too_large(format_args!("compiles to more than the limit of {} MiB", COMPILED_BYTES[1] >> 20)))
     }
 
     /// The matches, without an empty one that touches the one before. Searches resume at whole characters.
@@ -183,6 +199,10 @@ impl Pattern {
         };
         found.map(|found| found.as_bytes())
     }
+}
+
+fn too_large(problem: std::fmt::Arguments) -> Error {
+    exceeded(format_args!("the regular expression {problem}"))
 }
 
 /// Splits `name` or `{name}` from the text after it.

@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use jsonschema::{Draft, Keyword, PatternOptions, Retrieve, Uri, ValidationError, Validator};
+use jsonschema::{Draft, Keyword, PatternOptions, Retrieve, Uri, ValidationError, Validator, uri};
+use keelson_limits::budget::{COPIES, Charge};
+use keelson_limits::footprint;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value as Json;
 
 use super::formats::FORMATS;
-use super::{explain, extent};
+use super::{explain, extent, unread};
 use crate::functions::regex::translate::translate;
 use crate::limits::MAX_SCHEMA_DOCUMENTS;
-use crate::{Chart, Host};
+use crate::{Chart, Host, json_problem};
 
 /// Where Helm takes the schema to be, which relative references start from.
 const BASE: &str = "file:///";
@@ -45,12 +47,21 @@ impl Retrieve for References {
     }
 }
 
-pub(super) fn compile(schema: &[u8], chart: &Chart, host: &dyn Host) -> Result<Validator, String> {
-    let (schema, draft) = parse(schema)?;
+pub(super) struct Compiled {
+    pub validator: Validator,
+    /// The URLs that were not fetched.
+    pub unread: Vec<String>,
+    pub _charge: Charge,
+}
+
+pub(super) fn compile(schema: &[u8], chart: &Chart, network: Option<&dyn Host>) -> Result<Compiled, String> {
+    let (mut charge, mut unread) = (Charge::default(), Vec::new());
+    let (mut schema, draft) = parse(schema, &mut charge)?;
+    let own_url = format!("{BASE}values.schema.json");
     let references = References::default();
     let options = jsonschema::options()
         .with_draft(draft)
-        .with_base_uri(format!("{BASE}values.schema.json"))
+        .with_base_uri(own_url.clone())
         .with_pattern_options(PatternOptions::regex())
         .with_keyword(GO_PATTERN, |_, source, _| Ok(Box::new(Pattern::new(source))))
         .with_retriever(references.clone())
@@ -59,35 +70,46 @@ pub(super) fn compile(schema: &[u8], chart: &Chart, host: &dyn Host) -> Result<V
     let options = FORMATS.into_iter().fold(options, |options, (name, check)| options.with_format(name, check));
     for _ in 0..=MAX_SCHEMA_DOCUMENTS {
         let error = match options.build(&schema) {
-            Ok(validator) => return Ok(validator),
+            Ok(validator) => return Ok(Compiled { validator, unread, _charge: charge }),
             Err(error) => error,
         };
         let lacking =
             references.with(|known| known.iter().find(|(_, document)| document.is_none()).map(|(url, _)| url.clone()));
         let url = lacking.ok_or_else(|| format!("at '{}': {}", error.instance_path(), explain(&error)))?;
-        let document =
-            fetch(&url, chart, host).map_err(|problem| format!("cannot read {url}, to which it refers: {problem}"))?;
-        references.with(|known| known.insert(url, Some(document)));
+        let document = fetch(&url, chart, network, &mut charge)
+            .map_err(|problem| format!("cannot read {url}, to which it refers: {problem}"))?;
+        unread.extend(document.is_none().then(|| url.clone()));
+        references.with(|known| {
+            known.insert(url, Some(document.unwrap_or(Json::Bool(true))));
+            let others = known.iter_mut().filter_map(|(url, document)| Some((url, document.as_mut()?)));
+            for (place, document) in others.chain([(&own_url, &mut schema)]) {
+                let Ok(base) = uri::from_str(place) else { continue };
+                unread.iter().for_each(|url| unread::pass_over(url, document, &base));
+            }
+        });
     }
     Err(format!("it refers to more than the limit of {MAX_SCHEMA_DOCUMENTS} documents"))
 }
 
-fn fetch(url: &str, chart: &Chart, host: &dyn Host) -> Result<Json, String> {
-    let packed = url.strip_prefix(BASE).and_then(|name| {
-        let name = percent_decode_str(name).decode_utf8_lossy();
-        chart.files.iter().find(|file| file.name == name)
-    });
-    let parsed = match packed {
-        Some(file) => parse(&file.data),
-        None => parse(&host.fetch_schema(url)?),
+/// A file of the chart, or a document on the web, which is `None` without a network. No other file is ever read.
+fn fetch(url: &str, chart: &Chart, network: Option<&dyn Host>, charge: &mut Charge) -> Result<Option<Json>, String> {
+    let parsed = if url.starts_with("http://") || url.starts_with("https://") {
+        let Some(host) = network else { return Ok(None) };
+        parse(&host.fetch_schema(url)?, charge)
+    } else {
+        let name = url.strip_prefix(BASE).map(|name| percent_decode_str(name).decode_utf8_lossy());
+        let file = chart.files.iter().find(|file| name.as_deref() == Some(&file.name));
+        parse(&file.ok_or("it is no file of the chart")?.data, charge)
     };
-    parsed.map(|(document, _)| document)
+    parsed.map(|(document, _)| Some(document))
 }
 
 /// Reads a schema, and respells its `$schema` from the forms that Helm accepts to the one that the validator does.
-fn parse(contents: &[u8]) -> Result<(Json, Draft), String> {
+fn parse(contents: &[u8], charge: &mut Charge) -> Result<(Json, Draft), String> {
     let text = keelson_yaml::decode_text(contents).map_err(|error| error.to_string())?;
-    let mut schema: Json = serde_json::from_str(&text).map_err(|error| format!("it is not JSON: {error}"))?;
+    charge.add(COPIES * footprint::of_json_text(text.as_bytes())).map_err(|refusal| refusal.to_string())?;
+    let mut schema: Json =
+        serde_json::from_str(&text).map_err(|error| format!("it cannot be read as JSON: {}", json_problem(&error)))?;
     extent::check(&schema)?;
     let stated = schema.get("$schema").and_then(Json::as_str).unwrap_or_default();
     let drafts = [

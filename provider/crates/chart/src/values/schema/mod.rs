@@ -3,6 +3,7 @@
 mod compile;
 mod extent;
 mod formats;
+mod unread;
 
 use std::fmt;
 
@@ -14,7 +15,7 @@ use serde_json::Value as Json;
 use super::AsJson;
 use crate::dependencies::Node;
 use crate::{Host, RenderError};
-use compile::compile;
+use compile::{Compiled, compile};
 
 const MAX_VIOLATIONS: usize = 50;
 const MAX_PROBLEM_CHARACTERS: usize = 300;
@@ -37,26 +38,41 @@ impl fmt::Display for Violation {
     }
 }
 
-pub(crate) fn validate(root: &Node<'_>, values: &Map, host: &dyn Host) -> Result<(), RenderError> {
-    let mut violations = Vec::new();
-    check(root, values, "", host, &mut violations)?;
-    if violations.is_empty() { Ok(()) } else { Err(RenderError::Violations(violations)) }
+/// Gives the warnings. Only with a `network` are the URLs fetched that a schema refers to.
+pub(crate) fn validate(root: &Node<'_>, values: &Map, network: Option<&dyn Host>) -> Result<Vec<String>, RenderError> {
+    let mut findings = Findings::default();
+    check(root, values, "", network, &mut findings)?;
+    if findings.violations.is_empty() {
+        Ok(findings.warnings)
+    } else {
+        Err(RenderError::Violations(findings.violations))
+    }
+}
+
+#[derive(Default)]
+struct Findings {
+    violations: Vec<Violation>,
+    warnings: Vec<String>,
 }
 
 fn check(
     node: &Node<'_>,
     values: &Map,
     prefix: &str,
-    host: &dyn Host,
-    violations: &mut Vec<Violation>,
+    network: Option<&dyn Host>,
+    findings: &mut Findings,
 ) -> Result<(), RenderError> {
     if let Some(schema) = &node.chart.schema {
-        let validator = compile(schema, node.chart, host)
+        let Compiled { validator, unread, _charge } = compile(schema, node.chart, network)
             .map_err(|problem| RenderError::Schema { chart: node.name.clone(), problem })?;
-        let instance = AsJson(&values.clone().into()).to_value();
+        findings.warnings.extend(unread::warning(&node.name, &unread));
+        let values = values.clone().into();
+        let _room = AsJson(&values).reserve()?;
+        let instance = AsJson(&values).to_value();
         if !validator.is_valid(&instance) {
-            let errors = validator.iter_errors(&instance).take(MAX_VIOLATIONS);
-            violations.extend(errors.map(|error| Violation {
+            let errors = validator.iter_errors(&instance);
+            let errors = errors.filter(|error| unread.is_empty() || unread::is_certain(error)).take(MAX_VIOLATIONS);
+            findings.violations.extend(errors.map(|error| Violation {
                 chart: node.name.clone(),
                 path: dotted(prefix, error.instance_path().as_str(), &instance),
                 problem: explain(&error).chars().take(MAX_PROBLEM_CHARACTERS).collect(),
@@ -65,7 +81,7 @@ fn check(
     }
     for subchart in &node.subcharts {
         if let Some(Value::Map(own)) = values.get(&subchart.name) {
-            check(subchart, &own, &join(prefix, &subchart.name), host, violations)?;
+            check(subchart, &own, &join(prefix, &subchart.name), network, findings)?;
         }
     }
     Ok(())

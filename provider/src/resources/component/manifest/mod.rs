@@ -1,13 +1,17 @@
 //! The Manifest component: plain YAML as children.
 
+mod text;
+
 use std::ops::ControlFlow;
 
 use anyhow::{Context as _, Result, ensure};
-use bytes::Bytes;
 use keelson_cluster::Object;
+use keelson_limits::budget::{self, Charge};
+use keelson_limits::footprint;
 use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Marks, Path, Value};
 use keelson_schema::{File, ManifestInputs};
 
+use self::text::Text;
 use super::assembly::{Assembly, Installation};
 use super::body::Member;
 use super::crds::Crds;
@@ -63,18 +67,16 @@ pub async fn construct(call: &Call, request: ConstructRequest) -> Result<Constru
 async fn read(call: &Call, inputs: &Decoded<ManifestInputs>) -> Result<Vec<Member>> {
     let mut texts = Vec::new();
     for (index, pattern) in inputs.value.files.iter().enumerate() {
-        let marks = marks_below(&inputs.marks, &Path::of(["files"]).index(index));
-        if marks.unknown.is_empty() {
-            // The secret part of a URL is a credential, and says nothing about the content.
-            texts.extend(read_files(call, pattern).await?.into_iter().map(|(name, data)| (name, data, false)));
+        if marks_below(&inputs.marks, &Path::of(["files"]).index(index)).unknown.is_empty() {
+            read_files(call, pattern, &mut texts).await?;
         }
     }
     if let Some(yaml) = &inputs.value.yaml {
-        texts.push(("yaml".to_owned(), yaml.clone().into(), inputs.is_secret("yaml")));
+        texts.push(Text { name: "`yaml`".to_owned(), data: yaml.clone().into(), is_secret: inputs.is_secret("yaml") });
     }
-    let parse_all =
-        move || texts.iter().map(|(name, data, secret)| parse(name, data, *secret)).collect::<Result<Vec<_>>>();
-    let mut members: Vec<_> = tokio::task::spawn_blocking(parse_all).await??.into_iter().flatten().collect();
+    let inline_cost: usize =
+        inputs.value.objects.iter().map(|it| footprint::OBJECT + budget::COPIES * footprint::of_entries(it)).sum();
+    let mut members = tokio::task::spawn_blocking(move || parse_all(&texts, inline_cost)).await??;
 
     for (index, object) in inputs.value.objects.iter().enumerate() {
         let path = Path::of(["objects"]).index(index);
@@ -83,18 +85,29 @@ async fn read(call: &Call, inputs: &Decoded<ManifestInputs>) -> Result<Vec<Membe
     Ok(members)
 }
 
-async fn read_files(call: &Call, pattern: &str) -> Result<Vec<(String, Bytes)>> {
+/// Adds the files that one entry of `files` names.
+async fn read_files(call: &Call, pattern: &str, texts: &mut Vec<Text>) -> Result<()> {
     let sources = &call.context.sources;
+    let mut cost = size(texts);
+    let mut add = |name: String, data: bytes::Bytes| {
+        cost += data.len();
+        budget::check(cost).with_context(|| format!("cannot read {name}"))?;
+        // The secret part of a URL is a credential, and says nothing about the content.
+        texts.push(Text { name, data, is_secret: false });
+        Ok(())
+    };
     if pattern.starts_with("http://") || pattern.starts_with("https://") {
         let name = pattern.split('?').next().and_then(|url| url.rsplit('/').next()).unwrap_or_default();
-        return Ok(vec![(name.to_owned(), sources.download(pattern, &|_| ()).await?)]);
+        return add(name.to_owned(), sources.download(pattern, &|_| ()).await?);
     }
-    let mut files = Vec::new();
     for path in matching_paths(pattern)? {
-        let data = source::read_file(sources, &File::Path(path.clone())).await?;
-        files.push((path, data));
+        add(path.clone(), source::read_file(sources, &File::Path(path)).await?)?;
     }
-    Ok(files)
+    Ok(())
+}
+
+fn size(texts: &[Text]) -> usize {
+    texts.iter().map(|text| text.data.len()).sum()
 }
 
 /// A pattern that matches nothing is an error: taking it as no objects would delete them all.
@@ -112,10 +125,14 @@ fn matching_paths(pattern: &str) -> Result<Vec<String>> {
     Ok(paths)
 }
 
-fn parse(name: &str, data: &[u8], is_secret: bool) -> Result<Vec<Member>> {
-    let text = keelson_yaml::decode_text(data).with_context(|| format!("cannot read {name}"))?;
-    let marks = Marks { secret: if is_secret { vec![Path::root()] } else { Vec::new() }, unknown: Vec::new() };
-    Object::parse_all(name, &text).map(|object| Ok(Member::new(object?, marks.clone()))).collect()
+fn parse_all(texts: &[Text], inline_cost: usize) -> Result<Vec<Member>> {
+    let mut charge = Charge::reserve(size(texts) + inline_cost)?;
+    let mut members = Vec::new();
+    for text in texts {
+        let marks = Marks { secret: text.is_secret.then(Path::root).into_iter().collect(), unknown: Vec::new() };
+        members.extend(text.objects(&mut charge)?.into_iter().map(|object| Member::new(object, marks.clone())));
+    }
+    Ok(members)
 }
 
 /// The objects in one item of `objects`, which may be a list of them.
