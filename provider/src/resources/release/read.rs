@@ -13,8 +13,10 @@ use crate::call::Call;
 
 pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
     let is_import = !State::is_among(&request.outputs);
+    // Of a resource that `get` has read, the state has the outputs alone.
+    let is_managed = !is_import && request.inputs.get("chart").is_some_and(|chart| !chart.is_null());
     let placeholder = Map::from([("chart".to_owned(), "".into())]);
-    let known_inputs = if is_import { &placeholder } else { &request.inputs };
+    let known_inputs = if is_managed { &request.inputs } else { &placeholder };
     let subject = Subject::stored(call, &request.urn, &request.id, known_inputs, request.timeout)?;
     let (release, op) = (subject.release().await?, &subject.op);
     let history = release.history(op).await?;
@@ -29,9 +31,9 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
     let mut record = release.read(op, last.number).await?;
     record.info.status = last.status;
     record.namespace.clone_from(&subject.id().namespace);
-    // An import takes the objects as they are: the first refresh reports their drift.
+    // An import takes the objects as they are: the first refresh reports their drift. A `get` has nothing to differ from.
     let found = release
-        .inspect(op, &record, Some(&subject.options.apply).filter(|_| !is_import), outputs::has_addresses)
+        .inspect(op, &record, Some(&subject.options.apply).filter(|_| is_managed), outputs::has_addresses)
         .await?;
 
     let mut state = if is_import { imported_state(last, history.stamp()) } else { State::of(&request.outputs)? };
@@ -42,16 +44,16 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
         secrecy.notes = true;
         state.sensitive = Fields::All;
     }
-    if state.deployed.is_some() && !state.is_current(&history) {
+    if is_managed && state.deployed.is_some() && !state.is_current(&history) {
         drift.insert(0, format!("revision {} is {}, and is not what the last update left", last.number, last.status));
     }
-    let inputs = is_import.then(|| imported_inputs(&record, last));
+    let inputs = (!is_managed).then(|| imported_inputs(&record, last));
     let report = Report { record: &record, objects: &found.objects, live: &found.live, drift, secrecy };
     let mut outputs = outputs::complete(inputs.as_ref().unwrap_or(&request.inputs), report, &state)?;
     if state.deployed.is_none() {
         outputs.extend(request.outputs.get_key_value("skipHooks").map(|(key, value)| (key.clone(), value.clone())));
     }
-    Ok(Some(ReadResponse { id: subject.id().to_string(), inputs, outputs }))
+    Ok(Some(ReadResponse { id: subject.id().to_string(), inputs: inputs.filter(|_| is_import), outputs }))
 }
 
 /// The token is a new one, so that only a later takeover keeps this resource from deleting the release.

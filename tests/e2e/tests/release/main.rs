@@ -9,6 +9,7 @@ mod locks;
 mod ownership;
 mod preview;
 mod public_charts;
+mod reading;
 mod refresh;
 mod scale;
 mod secrets;
