@@ -1,11 +1,11 @@
-//! Which resource of this run wants which release or object.
+//! Which resource of this run wants which release or object, and what its earlier calls showed of its state.
 
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use keelson_cluster::ObjectId;
-use keelson_pulumi_plugin::Urn;
+use keelson_pulumi_plugin::{Map, Urn};
 use keelson_release::ReleaseId;
 
 /// Something that only one resource may own.
@@ -29,12 +29,22 @@ pub struct Contested {
     second: Urn,
 }
 
+/// The release that a resource has in state.
+#[derive(Clone)]
+pub struct Holding {
+    pub release: ReleaseId,
+    pub token: u64,
+}
+
 /// The claims that this provider instance has seen. Other instances have their own.
 #[derive(Default)]
 pub struct Claims {
     claims: Mutex<HashMap<Claim, Urn>>,
-    /// The release that each resource leaves for another name or namespace. The engine tells Create nothing of it.
-    moves: Mutex<HashMap<Urn, ReleaseId>>,
+    /// From Diff. The engine tells the Create of a replacement nothing of it.
+    holdings: Mutex<HashMap<Urn, Holding>>,
+    former_inputs: Mutex<HashMap<Urn, Map>>,
+    /// The inputs of resources that were checked as new ones. `--replace` makes any resource seem so.
+    unmatched: Mutex<HashMap<Urn, Map>>,
 }
 
 impl Claims {
@@ -53,12 +63,30 @@ impl Claims {
         lock(&self.claims).get(claim).cloned()
     }
 
-    pub fn note_move(&self, urn: &Urn, from: ReleaseId) {
-        lock(&self.moves).insert(urn.clone(), from);
+    pub fn note_holding(&self, urn: &Urn, holding: Holding) {
+        lock(&self.holdings).insert(urn.clone(), holding);
     }
 
-    pub fn moved_from(&self, urn: &Urn) -> Option<ReleaseId> {
-        lock(&self.moves).get(urn).cloned()
+    pub fn holding(&self, urn: &Urn) -> Option<Holding> {
+        lock(&self.holdings).get(urn).cloned()
+    }
+
+    /// These `keys` of a Check's old inputs. When a diff ends in a replacement, the engine checks again without them.
+    pub fn former_inputs(&self, urn: &Urn, old: &Map, keys: &[&str]) -> Option<Map> {
+        let mut known = lock(&self.former_inputs);
+        if !old.is_empty() {
+            let wanted = old.iter().filter(|(key, _)| keys.contains(&key.as_str()));
+            known.insert(urn.clone(), wanted.map(|(key, value)| (key.clone(), value.clone())).collect());
+        }
+        known.get(urn).cloned()
+    }
+
+    pub fn note_unmatched(&self, urn: &Urn, inputs: Map) {
+        lock(&self.unmatched).insert(urn.clone(), inputs);
+    }
+
+    pub fn unmatched(&self, urn: &Urn) -> Option<Map> {
+        lock(&self.unmatched).get(urn).cloned()
     }
 }
 

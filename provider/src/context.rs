@@ -11,7 +11,7 @@ use crate::claims::Claims;
 use crate::connection::{self, Link, OwnProvider, Probe};
 use crate::redact::Redactor;
 use crate::resources::component::{RollCalls, Rosters, Stopwatches};
-use crate::resources::release::PeerReleases;
+use crate::resources::release::Listings;
 use crate::{inputs, source};
 
 pub struct Context {
@@ -23,7 +23,7 @@ pub struct Context {
     pub link: Link,
     pub sources: Sources,
     pub claims: Claims,
-    pub peer_releases: PeerReleases,
+    pub listings: Listings,
     /// The secrets that components were given, for the messages of their children.
     pub component_secrets: Redactor,
     pub stopwatches: Stopwatches,
@@ -48,7 +48,7 @@ impl Context {
             link,
             sources: Sources::new(source::settings(&config)),
             claims: Claims::default(),
-            peer_releases: PeerReleases::default(),
+            listings: Listings::default(),
             component_secrets: Redactor::default(),
             stopwatches: Stopwatches::default(),
             roll_calls: RollCalls::default(),

@@ -10,6 +10,8 @@
 //! | the package | `foreignProviders`: package to advice | a provider of that package where one of its own is needed |
 //! | a resource, a type, a function's inputs | `retired`: input to advice | that input |
 //! | a component | `refuseTransformations`: advice | the `transformations` option |
+//!
+//! A resource's `aliasesInput` names an input in which the SDK passes the URNs of the `aliases` option.
 
 mod error;
 mod markdown;

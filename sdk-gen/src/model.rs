@@ -67,6 +67,8 @@ pub struct Resource {
     pub aliases: Vec<String>,
     /// Why the `transformations` option is refused, if it is.
     pub refuse_transformations: Option<String>,
+    /// The input in which the URNs of the `aliases` option are passed to the provider, if they are.
+    pub aliases_input: Option<String>,
 }
 
 #[derive(Debug, Serialize)]

@@ -178,6 +178,7 @@ impl Reader<'_> {
             inputs: object("inputProperties", &spec.input_properties, &spec.required_inputs, guards.retired.clone())?,
             outputs: object("properties", &spec.properties, &spec.required, BTreeMap::new())?,
             aliases: spec.aliases.iter().map(|alias| alias.token.clone()).collect(),
+            aliases_input: guards.aliases_input.clone(),
             refuse_transformations: guards.refuse_transformations.clone(),
             name,
         })

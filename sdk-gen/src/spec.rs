@@ -76,6 +76,7 @@ pub struct Languages {
 pub struct Guards {
     pub retired: BTreeMap<String, String>,
     pub refuse_transformations: Option<String>,
+    pub aliases_input: Option<String>,
 }
 
 #[derive(Default, Deserialize)]

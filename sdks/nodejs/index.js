@@ -433,6 +433,7 @@ const sdk = new runtime.Sdk({
                 { name: "waitForJobs" },
             ],
             aliases: ["kubernetes:helm.sh/v3:Release"],
+            aliasesInput: "__aliasUrns",
         },
         Provider: {
             token: "pulumi:providers:keelson",

@@ -33,7 +33,7 @@ pub async fn check_config(host: &Host, request: CheckRequest) -> Result<(CheckRe
         return refuse(inputs, vec![CheckFailure::new(contradiction)]);
     }
 
-    let mut record = Record::new(&urn, Record::read(&old_inputs)?.unwrap_or_default().identity);
+    let mut record = Record::new(&urn, Record::read(&old_inputs)?.unwrap_or_default());
     let is_known = !settings::INPUTS.iter().any(|input| config.is_unknown(input));
     let op = Operation::silent(PROBE_TIMEOUT);
     // A provider that only renders needs no cluster, so a failure is left to the call that does.
@@ -71,6 +71,8 @@ pub async fn check_config(host: &Host, request: CheckRequest) -> Result<(CheckRe
         // A marker that these credentials cannot read may serve again with the next ones.
         record.identity.namespaces.extend(identity.namespaces.clone());
         record.identity.authorities.clone_from(&identity.authorities);
+        let namespace = config.value.namespace.as_deref().filter(|namespace| !namespace.is_empty());
+        record.default_namespaces.insert(namespace.unwrap_or(cluster.default_namespace()).to_owned());
         // Also when nothing differs: a move that failed halfway leaves deletions for the next run.
         if change != ClusterChange::Fail {
             Departures::of(host).announce(&urn, &record.provider, change, identity)?;

@@ -93,6 +93,11 @@ impl Link {
         }
     }
 
+    /// What [`Self::default_namespace`] has been in the stack's runs so far.
+    pub fn default_namespaces(&self) -> impl Iterator<Item = &String> {
+        self.record.default_namespaces.iter()
+    }
+
     /// Whether a resource leaves the state untouched, because the user has given up its cluster. If so, it warns.
     pub async fn gives_up(&self, op: &Operation, resource: &Urn) -> Result<bool> {
         let Some(why) = self.reason_to_give_up(op, resource).await? else { return Ok(false) };

@@ -1,5 +1,7 @@
 //! The cluster's identity, as it is kept among the provider's inputs.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 use keelson_cluster::{Identity, Sameness};
 use keelson_pulumi_plugin::{Map, Urn, Value};
@@ -12,7 +14,7 @@ const FORMAT: u32 = 1;
 pub(super) const DEFAULT_PROVIDER: &str = "default";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub(super) struct Record {
     format: u32,
     /// The provider's name, which Configure is not told.
@@ -20,14 +22,16 @@ pub(super) struct Record {
     /// Empty until the cluster has been reached.
     #[serde(flatten)]
     pub identity: Identity,
+    /// Every namespace that has been the default, and so may hold a release that names none.
+    pub default_namespaces: BTreeSet<String>,
 }
 
 impl Record {
-    pub fn new(provider: &Urn, identity: Identity) -> Self {
+    pub fn new(provider: &Urn, former: Self) -> Self {
         let name = provider.name();
         let is_default =
             name.strip_prefix("default_").is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()));
-        Self { format: FORMAT, provider: if is_default { DEFAULT_PROVIDER } else { name }.to_owned(), identity }
+        Self { format: FORMAT, provider: if is_default { DEFAULT_PROVIDER } else { name }.to_owned(), ..former }
     }
 
     /// The record in a provider's inputs. Those of pulumi-kubernetes have none.

@@ -20,6 +20,9 @@ pub const DOWNLOAD_URL: Option<&str> = None;
 /// The committed result of [`generate`].
 pub const SCHEMA_JSON: &str = include_str!("../../schema.json");
 
+/// The input in which the SDKs pass the URNs of a Release's `aliases`. The engine tells a provider nothing of them.
+pub const ALIASES_INPUT: &str = "__aliasUrns";
+
 /// The types of pulumi-kubernetes whose state each of ours takes over.
 const RELEASE_ALIASES: &[&str] = &["kubernetes:helm.sh/v3:Release"];
 const CHART_ALIASES: &[&str] = &["kubernetes:helm.sh/v4:Chart", "kubernetes:helm.sh/v3:Chart"];
@@ -118,7 +121,9 @@ fn release(converter: &mut Converter) -> Result<Value, Unsupported> {
         outputs.required.push(identity.to_owned());
         inputs.properties[identity]["willReplaceOnChanges"] = true.into();
     }
-    Ok(movable(inputs, outputs, RELEASE_ALIASES))
+    let mut release = movable(inputs, outputs, RELEASE_ALIASES);
+    release["language"]["sdk-gen"]["aliasesInput"] = ALIASES_INPUT.into();
+    Ok(release)
 }
 
 fn component<I: JsonSchema, O: JsonSchema>(converter: &mut Converter, aliases: &[&str]) -> Result<Value, Unsupported> {

@@ -29,6 +29,7 @@ const pulumi = require("@pulumi/pulumi");
  * @property {string} token
  * @property {Property[]} outputs
  * @property {string[]} aliases
+ * @property {string} [aliasesInput]
  * @property {string} [deprecation]
  * @property {string} [refuseTransformations]
  *
@@ -62,6 +63,7 @@ class Sdk {
         const { token, outputs, aliases, deprecation, refuseTransformations } = this.tables.resources[type];
         const subject = `${token} ${JSON.stringify(name)}`;
         // An output that is not among the properties would never be resolved.
+        /** @type {pulumi.Inputs} */
         const props = Object.fromEntries(outputs.map((output) => [output.name, undefined]));
         if (opts.urn) {
             return [props, this.withPlugin(opts)];
@@ -74,6 +76,10 @@ class Sdk {
             throw new pulumi.RunError(`${subject} cannot take the \`transformations\` option: ${refuseTransformations}`);
         }
         const inputs = opts.id ? {} : this.convertObject(type, args ?? {}, { path: subject, markSecrets: true });
+        const { aliasesInput } = this.tables.resources[type];
+        if (aliasesInput && opts.aliases?.length && !opts.id) {
+            props[aliasesInput] = opts.aliases.map((alias) => urnOf(alias, token, name, opts.parent));
+        }
         const secrets = outputs.filter((output) => output.secret).map((output) => output.name);
         const replacing = [...this.tables.inputs[type].properties, ...outputs].filter((property) => property.replace);
         const options = {
@@ -275,6 +281,20 @@ function withoutAbsentEntries(value, isEntry = false) {
 /** An Output that is unknown until the resource exists. @param {unknown} resource @returns {pulumi.Output<string>} */
 function idOf(resource) {
     return pulumi.CustomResource.isInstance(resource) ? resource.id : /** @type {pulumi.Resource} */ (resource).urn;
+}
+
+/**
+ * The URN that an alias stands for. As an Output, it would make the resource depend on all of its siblings.
+ * @param {pulumi.Input<string | pulumi.Alias>} alias @param {string} token @param {string} name
+ * @param {pulumi.Resource | undefined} parent
+ */
+function urnOf(alias, token, name, parent) {
+    const urn = pulumi.output(alias).apply((it) =>
+        typeof it === "string"
+            ? pulumi.output(it)
+            : pulumi.createUrn(it.name ?? name, it.type ?? token, "parent" in it ? it.parent : parent, it.project, it.stack),
+    );
+    return /** @type {Resolving} */ (/** @type {unknown} */ (urn)).promise();
 }
 
 /** @param {string} token @param {string | undefined} advice */

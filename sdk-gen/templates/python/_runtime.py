@@ -36,6 +36,7 @@ class ResourceTable:
     secret_outputs: Sequence[str]
     replacing_outputs: Sequence[str]
     aliases: Sequence[str]
+    aliases_input: str | None
     deprecation: str | None
     refuse_transformations: str | None
 
@@ -71,6 +72,8 @@ class Package:
         props: object = object.__new__(resource.args)
         vars(props).update(dict.fromkeys(resource.outputs))
         vars(props).update({table.python_name(key): value for key, value in inputs.items()})
+        if resource.aliases_input and opts.aliases and not exists:
+            vars(props)[resource.aliases_input] = [_urn_of(it, resource.token, name, opts.parent) for it in opts.aliases]
         replacing = {*resource.replacing_outputs, *(it.wire_name for it in table.fields.values() if it.replace)}
         defaults = pulumi.ResourceOptions(
             version=self.version,
@@ -194,6 +197,20 @@ def _split_arguments(
     if objects:
         inputs = vars(objects[0]) if isinstance(objects[0], args_class) else objects[0]
     return inputs, options[0] if options else pulumi.ResourceOptions()
+
+
+def _urn_of(alias: pulumi.Input[str | pulumi.Alias], token: str, name: str, parent: pulumi.Resource | None) -> Any:
+    """The URN that an alias stands for. As an Output, it would make the resource depend on all of its siblings."""
+
+    def collapse(known: Any) -> Any:
+        if not isinstance(known, pulumi.Alias):
+            return known
+        given = {key: value for key, value in vars(known).items() if value is not ...}
+        parts = (given.get("name") or name, given.get("type_") or token, given.get("parent", parent))
+        whole = pulumi.Output.all(*parts, given.get("project"), given.get("stack"))
+        return whole.apply(lambda it: pulumi.create_urn(*it))
+
+    return pulumi.Output.from_input(alias).apply(collapse).future()
 
 
 def _invoke(function: FunctionTable[_T], props: dict[str, Any], opts: pulumi.InvokeOptions) -> tuple[_T, bool]:

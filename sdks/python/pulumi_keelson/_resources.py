@@ -23,6 +23,7 @@ class Chart(pulumi.ComponentResource):
         secret_outputs=[],
         replacing_outputs=[],
         aliases=["kubernetes:helm.sh/v4:Chart", "kubernetes:helm.sh/v3:Chart"],
+        aliases_input=None,
         deprecation=None,
         refuse_transformations="it cannot reach the children. Use the `patches` input, or the `transforms` option",
     )
@@ -158,6 +159,7 @@ class Manifest(pulumi.ComponentResource):
         secret_outputs=[],
         replacing_outputs=[],
         aliases=["kubernetes:yaml/v2:ConfigFile", "kubernetes:yaml/v2:ConfigGroup", "kubernetes:yaml:ConfigFile", "kubernetes:yaml:ConfigGroup"],
+        aliases_input=None,
         deprecation=None,
         refuse_transformations="it cannot reach the children. Use the `patches` input, or the `transforms` option",
     )
@@ -249,6 +251,7 @@ class Release(pulumi.CustomResource):
         secret_outputs=[],
         replacing_outputs=[],
         aliases=["kubernetes:helm.sh/v3:Release"],
+        aliases_input="__aliasUrns",
         deprecation=None,
         refuse_transformations=None,
     )
@@ -609,6 +612,7 @@ class Provider(pulumi.ProviderResource):
         secret_outputs=[],
         replacing_outputs=[],
         aliases=[],
+        aliases_input=None,
         deprecation=None,
         refuse_transformations=None,
     )

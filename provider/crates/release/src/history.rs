@@ -91,6 +91,16 @@ impl History {
         }
     }
 
+    /// Whether the stamp is the one that `holder` left under another name: before an alias, or a rename of its stack.
+    pub fn has_former_name_of(&self, holder: &Stamp) -> bool {
+        self.stamp().is_some_and(|stamp| stamp.token == holder.token && !stamp.is_of_same_resource(holder))
+    }
+
+    /// Whether no resource has claimed the release since one got this token.
+    pub fn is_held_by(&self, token: u64) -> bool {
+        self.stamp().is_none_or(|stamp| stamp.token <= token)
+    }
+
     /// The stamp of a resource that has taken the release over from `holder`, and may have it in its state.
     ///
     /// A takeover from within the stack does not count until its first revision has ended: were its run killed, the

@@ -96,13 +96,21 @@ pub struct Claimant {
     pub adopt_from_pulumi_kubernetes: bool,
     /// The release that the resource has in state, if it is moving to another name or namespace.
     pub predecessor: Option<ReleaseId>,
+    /// The token in the state of the resource that this one replaces, if the engine has shown it.
+    pub former_token: Option<u64>,
 }
 
 impl Claimant {
     /// Whether `other` is this resource's release under its former name or namespace, which the engine deletes next.
     pub(crate) fn replaces(&self, other: &ReleaseId, history: &History) -> bool {
         let is_still_ours = history.stamp().is_none_or(|stamp| stamp.is_of_same_stack(&self.stamp));
-        history.is_of_resource(&self.stamp) || self.predecessor.as_ref() == Some(other) && is_still_ours
+        history.is_of_resource(&self.stamp)
+            || self.predecessor.as_ref() == Some(other) && (is_still_ours || self.held(history))
+    }
+
+    /// Whether the resource that this one replaces still holds its release, whose history this is.
+    fn held(&self, history: &History) -> bool {
+        self.former_token.is_some_and(|token| history.is_held_by(token))
     }
 }
 
@@ -120,7 +128,8 @@ pub struct Admission {
 pub enum Refusal {
     #[error(
         "exists already, and belongs to {0}. Choose another `name`, or make it this resource's with `pulumi import` \
-         or by setting `adopt`"
+         or by setting `adopt`. If that is this resource before its stack was renamed, run `pulumi up` once without \
+         replacing it"
     )]
     Exists(String),
     #[error(
@@ -162,6 +171,7 @@ pub fn admit(history: &History, claimant: &Claimant) -> Result<Admission, Refusa
     match live {
         _ if history.current().is_none() => take(None),
         _ if history.is_of_resource(ours) => take(None),
+        _ if claimant.predecessor.is_none() && claimant.held(history) => take(None),
         Some(live) if live.is_of_same_stack(ours) => take(Some(owner)),
         _ if claimant.adopt => take(Some(owner)),
         _ => Err(Refusal::Exists(owner)),

@@ -35,8 +35,8 @@ impl Release {
         Ok(records.iter().filter_map(revision_of).collect())
     }
 
-    /// The names of the releases in a namespace that pulumi-kubernetes manages.
-    pub async fn of_pulumi_kubernetes(cluster: &Cluster, op: &Operation, namespace: &str) -> Result<Vec<String>> {
+    /// The history of each release in a namespace, by name.
+    pub async fn all_in(cluster: &Cluster, op: &Operation, namespace: &str) -> Result<BTreeMap<String, History>> {
         let mut revisions = BTreeMap::<_, Vec<_>>::new();
         for record in list(cluster, op, namespace, "owner=helm").await? {
             revisions
@@ -44,8 +44,7 @@ impl Release {
                 .or_default()
                 .extend(revision_of(&record));
         }
-        let histories = revisions.into_iter().map(|(name, revisions)| (name, History::from_iter(revisions)));
-        Ok(histories.filter(|(_, history)| history.managed_by_pulumi_kubernetes()).map(|(name, _)| name).collect())
+        Ok(revisions.into_iter().map(|(name, revisions)| (name, History::from_iter(revisions))).collect())
     }
 
     /// The record of a revision.

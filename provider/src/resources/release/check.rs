@@ -1,11 +1,13 @@
 //! Check: validates the inputs, fills in the name and namespace, and notes what chart and values they come to.
 
 use anyhow::{Result, bail, ensure};
-use keelson_cluster::CrdAdoption;
-use keelson_pulumi_plugin::{CheckFailure, CheckRequest, CheckResponse, Map, Value};
+use keelson_cluster::{CrdAdoption, Operation};
+use keelson_pulumi_plugin::{CheckFailure, CheckRequest, CheckResponse, Map, Urn, Value};
 use keelson_release::{ReleaseId, is_reserved_label};
 use keelson_schema::ReleaseInputs;
+use keelson_schema::pulumi::ALIASES_INPUT;
 
+use super::identity;
 use super::subject::release_options;
 use crate::call::Call;
 use crate::claims::Claim;
@@ -21,9 +23,6 @@ pub const VERSION: &str = "version";
 pub const CHART_DIGEST: &str = "chartDigest";
 pub const VALUES_DIGEST: &str = "valuesDigest";
 
-/// Marks a namespace that the program gave, so that taking it away again moves the release.
-const NAMESPACE_GIVEN: &str = "__namespaceGiven";
-
 pub const VALUE_INPUTS: [&str; 3] = ["valueYamlFiles", "values", "set"];
 
 const MAX_NAME: usize = 53;
@@ -36,13 +35,16 @@ pub async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> 
     if checked.contains_key(RESOLVED) && checked == old_inputs {
         return Ok(CheckResponse { inputs: checked, failures: Vec::new() });
     }
-    checked.retain(|key, value| key != RESOLVED && key != NAMESPACE_GIVEN && !value.is_null());
+    let aliases = checked.remove(ALIASES_INPUT).unwrap_or_default();
+    let aliases: Vec<_> = aliases.as_array().into_iter().flatten().filter_map(Value::as_str).map(Urn::from).collect();
+    checked.retain(|key, value| key != RESOLVED && !identity::MARKS.contains(&key.as_str()) && !value.is_null());
     inputs::mark_secrets::<ReleaseInputs>(&mut checked);
     let inputs = match inputs::decode::<ReleaseInputs>(&checked) {
         Ok(inputs) => inputs,
         Err(invalid) => return Ok(CheckResponse { inputs: checked, failures: invalid.into_failures() }),
     };
-    fill_identity(call, urn.name(), &old_inputs, &mut checked)?;
+    let op = call.operation(options::timeout(&inputs.value.install.wait, None));
+    identity::fill(call, &op, &urn, &aliases, &old_inputs, &mut checked).await?;
     let failures = problems(&inputs, &checked);
     if !failures.is_empty() {
         return Ok(CheckResponse { inputs: checked, failures });
@@ -50,28 +52,9 @@ pub async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> 
     if let (Some(namespace), Some(name)) = (checked["namespace"].as_str(), checked["name"].as_str()) {
         call.context.claims.claim(Claim::Release(release_id(namespace, name)?), &urn)?;
     }
-    let resolved = resolve(call, &inputs, &checked).await?;
+    let resolved = resolve(call, &op, &inputs, &checked).await?;
     checked.insert(RESOLVED.to_owned(), resolved);
     Ok(CheckResponse { inputs: checked, failures })
-}
-
-/// A default holds only until the release exists: a rename, or another context on another machine, moves nothing.
-fn fill_identity(call: &Call, resource_name: &str, old: &Map, new: &mut Map) -> Result<()> {
-    let is_given = |value: Option<&Value>| value.is_some_and(|value| value.as_str() != Some(""));
-    if !is_given(new.get("name")) {
-        new.insert("name".to_owned(), old.get("name").cloned().unwrap_or_else(|| resource_name.into()));
-    }
-    if is_given(new.get("namespace")) {
-        new.insert(NAMESPACE_GIVEN.to_owned(), true.into());
-        return Ok(());
-    }
-    let follows_provider = old.contains_key(NAMESPACE_GIVEN) || call.context.config.namespace.is_some();
-    let namespace = match old.get("namespace").filter(|_| !follows_provider) {
-        Some(namespace) => namespace.clone(),
-        None => call.context.link.default_namespace()?.into(),
-    };
-    new.insert("namespace".to_owned(), namespace);
-    Ok(())
 }
 
 fn problems(inputs: &Decoded<ReleaseInputs>, checked: &Map) -> Vec<CheckFailure> {
@@ -101,10 +84,8 @@ fn problems(inputs: &Decoded<ReleaseInputs>, checked: &Map) -> Vec<CheckFailure>
     errors.map(|error| CheckFailure::new(format!("{error:#}"))).collect()
 }
 
-async fn resolve(call: &Call, inputs: &Decoded<ReleaseInputs>, properties: &Map) -> Result<Value> {
-    let install = &inputs.value.install;
-    let op = call.operation(options::timeout(&install.wait, None));
-    let Some(recipe) = Recipe::prepare(call, &op, &install.source, properties).await? else {
+async fn resolve(call: &Call, op: &Operation, inputs: &Decoded<ReleaseInputs>, properties: &Map) -> Result<Value> {
+    let Some(recipe) = Recipe::prepare(call, op, &inputs.value.install.source, properties).await? else {
         return Ok(Value::Unknown);
     };
     let values = if recipe.has_unknowns() {
@@ -153,7 +134,7 @@ pub fn validate_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn validate_namespace(namespace: &str) -> Result<()> {
+pub fn validate_namespace(namespace: &str) -> Result<()> {
     ensure!(
         namespace.len() <= MAX_NAMESPACE && is_dns_label(namespace),
         "{namespace:?} cannot be a `namespace`, which has at most {MAX_NAMESPACE} lower-case letters, digits and \

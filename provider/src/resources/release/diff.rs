@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use keelson_cluster::Reporter;
 use keelson_pulumi_plugin::{Change, ChangeKind, DiffRequest, DiffResponse, Map, Path, Value};
-use keelson_release::History;
+use keelson_release::{History, Stamp};
 
 use super::check::{CHART_DIGEST, CHART_NAME, RESOLVED, VALUE_INPUTS, VALUES_DIGEST, VERSION, parse_id};
+use super::identity::NAME_KEPT;
 use super::outputs::DRIFT;
 use super::peer;
 use super::state::State;
-use super::subject::{Before, Subject};
+use super::subject::{Before, Subject, stamp};
 use crate::call::Call;
+use crate::claims::Holding;
 use crate::resources::diff::changes;
 
 /// The inputs that go into a revision as they are.
@@ -33,8 +36,9 @@ pub enum Need {
 pub async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
     let before = Before::new(&request.old_inputs, &request.old_outputs)?;
     let mut changes = identity_changes(before.inputs, &request.inputs);
-    if changes.values().any(|change| change.replace) && !before.is_moving() {
-        call.context.claims.note_move(&request.urn, parse_id(call, &request.id)?);
+    if !before.is_moving() {
+        let holding = Holding { release: parse_id(call, &request.id)?, token: before.state.token };
+        call.context.claims.note_holding(&request.urn, holding);
     }
     changes.extend(revision_changes(&before, &request.inputs));
     if has_drift(&before) {
@@ -46,8 +50,23 @@ pub async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
         let history = subject.release().await?.history(&subject.op).await?;
         peer::check_presence(&subject, &before, &history).await?;
         needs_update |= !before.state.is_current(&history) || history.has_ceded();
+        if !needs_update && needs_stamp(&subject, before.state.token, &history) {
+            call.notice(&format!(
+                "the release {} is marked with this resource's URN, and stays as it is",
+                subject.id()
+            ));
+            needs_update = true;
+        }
     }
     Ok(DiffResponse { changes, needs_update, delete_before_replace: false })
+}
+
+/// Whether a replacement, which has only the stamp to go by, would miss the release. An imported one has no stamp of
+/// ours, and can wait for it if its name leads to it.
+fn needs_stamp(subject: &Subject, token: u64, history: &History) -> bool {
+    let ours = Stamp { token, ..stamp(subject.call, subject.urn) };
+    let is_unmarked = !history.is_of_resource(&ours) && history.is_held_by(token);
+    history.has_former_name_of(&ours) || is_unmarked && subject.properties.contains_key(NAME_KEPT)
 }
 
 /// What it takes to bring the release with this history to the subject's inputs.

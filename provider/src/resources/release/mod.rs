@@ -4,6 +4,8 @@ pub mod check;
 mod deploy;
 mod diff;
 mod fields;
+mod identity;
+mod listing;
 mod outputs;
 mod peer;
 mod preview;
@@ -20,8 +22,8 @@ use keelson_pulumi_plugin::{
     ReadResponse, UpdateRequest, UpdateResponse,
 };
 use keelson_release::{Error, Removal, Stamp};
+pub use listing::Listings;
 pub use outputs::status;
-pub use peer::PeerReleases;
 
 use self::state::State;
 use self::subject::{Before, Subject};
@@ -69,6 +71,7 @@ impl Resource for Release {
         if call.context.claims.claimant(&Claim::Release(id.clone())).is_some_and(|urn| urn != request.urn) {
             return Ok(());
         }
+        identity::check_not_overlooked(call, &request.urn, id, &request.inputs)?;
         let holder = Stamp { token: state.token, ..subject.claimant().stamp };
         match subject.release().await?.uninstall(op, &holder, &subject.options).await {
             Ok(Removal::Gone) => {}

@@ -1,12 +1,8 @@
 //! Moving a `helm.sh/v3:Release` of pulumi-kubernetes: reading its state, and stopping the mistakes that would lose it.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
-
 use anyhow::{Result, bail, ensure};
 use keelson_pulumi_plugin::{Map, Value};
-use keelson_release::{History, Release, Stamp, Status};
-use tokio::sync::OnceCell;
+use keelson_release::{History, Stamp, Status};
 
 use super::check::{CHART_NAME, RESOLVED, VALUES_DIGEST, VERSION, values_digest};
 use super::fields::Fields;
@@ -70,10 +66,6 @@ pub async fn check_presence(subject: &Subject<'_>, before: &Before<'_>, history:
     Ok(())
 }
 
-/// The releases that pulumi-kubernetes manages, by namespace. Each namespace is read once, however many we create in it.
-#[derive(Default)]
-pub struct PeerReleases(Mutex<HashMap<String, Arc<OnceCell<Vec<String>>>>>);
-
 /// Fails if the subject looks like a release that pulumi-kubernetes auto-named, and that the engine would now delete.
 pub async fn check_no_auto_named_twin(subject: &Subject<'_>) -> Result<()> {
     let (id, apply) = (subject.id(), &subject.inputs.value.install.apply);
@@ -81,9 +73,8 @@ pub async fn check_no_auto_named_twin(subject: &Subject<'_>) -> Result<()> {
         return Ok(());
     }
     let cluster = subject.call.cluster(&subject.op).await?;
-    let known = &subject.call.context.peer_releases.0;
-    let cell = known.lock().unwrap_or_else(PoisonError::into_inner).entry(id.namespace.clone()).or_default().clone();
-    let names = cell.get_or_try_init(|| Release::of_pulumi_kubernetes(&cluster, &subject.op, &id.namespace)).await?;
+    let releases = subject.call.context.listings.of(&cluster, &subject.op, &id.namespace).await?;
+    let mut names = releases.iter().filter(|(_, history)| history.managed_by_pulumi_kubernetes()).map(|(name, _)| name);
     let is_twin = |name: &&String| {
         name.rsplit_once('-').is_some_and(|(stem, suffix)| {
             (stem == id.name || stem == subject.urn.name())
@@ -91,7 +82,7 @@ pub async fn check_no_auto_named_twin(subject: &Subject<'_>) -> Result<()> {
                 && suffix.bytes().all(|digit| digit.is_ascii_hexdigit())
         })
     };
-    if let Some(twin) = names.iter().find(is_twin) {
+    if let Some(twin) = names.find(is_twin) {
         bail!(
             "pulumi-kubernetes manages the release {}/{twin}, which it named after this resource. Creating {id} would \
              install the chart a second time, and deleting the old resource would then uninstall the first. To move \

@@ -62,7 +62,7 @@ impl<'a> Subject<'a> {
             name: install.name.clone().unwrap_or_default(),
         };
         let op = call.operation(options::timeout(&install.wait, custom_timeout));
-        let inheritance = match call.context.claims.moved_from(urn) {
+        let inheritance = match predecessor(call, urn, &id) {
             Some(former) => CrdAdoption::Inherited { former: Some(former.as_crd_owner()), unmarked: Vec::new() },
             None if before.as_ref().is_some_and(|before| before.state.inherited) => CrdAdoption::Unmarked,
             None => CrdAdoption::None,
@@ -97,19 +97,13 @@ impl<'a> Subject<'a> {
 
     pub fn claimant(&self) -> Claimant {
         let apply = &self.inputs.value.install.apply;
-        let stamp = Stamp {
-            project: self.urn.project().to_owned(),
-            stack: self.urn.stack().to_owned(),
-            owner: self.call.context.config.owner.clone(),
-            urn: self.urn.as_str().to_owned(),
-            token: self.state().token,
-        };
         Claimant {
-            stamp,
+            stamp: Stamp { token: self.state().token, ..stamp(self.call, self.urn) },
             in_state: self.before.is_some(),
             adopt: apply.adopt,
             adopt_from_pulumi_kubernetes: apply.adopt_from_pulumi_kubernetes,
-            predecessor: self.call.context.claims.moved_from(self.urn),
+            predecessor: predecessor(self.call, self.urn, &self.id),
+            former_token: self.call.context.claims.holding(self.urn).map(|holding| holding.token),
         }
     }
 
@@ -118,6 +112,17 @@ impl<'a> Subject<'a> {
         let mut named = objects.into_iter().filter(|object| !object.name.is_empty());
         Ok(named.try_for_each(|object| self.call.context.claims.claim(Claim::Object(object.id()), self.urn))?)
     }
+}
+
+/// The stamp of a resource, without a token.
+pub fn stamp(call: &Call, urn: &Urn) -> Stamp {
+    let (project, stack) = (urn.project().to_owned(), urn.stack().to_owned());
+    Stamp { project, stack, owner: call.context.config.owner.clone(), urn: urn.to_string(), token: 0 }
+}
+
+/// The release that the resource leaves for `id`.
+fn predecessor(call: &Call, urn: &Urn, id: &ReleaseId) -> Option<ReleaseId> {
+    call.context.claims.holding(urn).map(|holding| holding.release).filter(|former| former != id)
 }
 
 /// `inheritance` is which CRDs become the release's without `adopt`.

@@ -11,6 +11,7 @@ mod preview;
 mod public_charts;
 mod reading;
 mod refresh;
+mod renaming;
 mod scale;
 mod secrets;
 

@@ -1,0 +1,136 @@
+//! The name and namespace of a Release whose program leaves them out.
+//!
+//! A default holds only until the release exists: a rename, or another context on another machine, moves nothing. The
+//! old inputs say what it came to. A replacement is checked without them, and finds its release by the stamp.
+
+use anyhow::{Result, ensure};
+use keelson_cluster::Operation;
+use keelson_pulumi_plugin::{Map, Urn, Value};
+use keelson_release::{Error, History, ReleaseId};
+
+use super::check::validate_namespace;
+use super::listing::Listing;
+use super::subject::stamp;
+use crate::call::Call;
+use crate::claims::Claim;
+
+const NAME: &str = "name";
+const NAMESPACE: &str = "namespace";
+
+/// Marks a namespace that the program gave, so that taking it away again moves the release.
+const NAMESPACE_GIVEN: &str = "__namespaceGiven";
+/// Marks a name that follows neither from the program nor from the resource's name.
+pub const NAME_KEPT: &str = "__nameKept";
+/// The inputs that [`fill`] adds beside the name and the namespace.
+pub const MARKS: [&str; 2] = [NAMESPACE_GIVEN, NAME_KEPT];
+
+/// Gives `new` a name and a namespace. `aliases` are the resource's former URNs, as far as the SDK tells them.
+pub async fn fill(call: &Call, op: &Operation, urn: &Urn, aliases: &[Urn], old: &Map, new: &mut Map) -> Result<()> {
+    let claims = &call.context.claims;
+    let former = match claims.former_inputs(urn, old, &[NAME, NAMESPACE, NAMESPACE_GIVEN]) {
+        Some(mut former) => {
+            if old.is_empty() && keeps_namespace(call, &former, new) && !is_in_cluster(call, op, &former).await? {
+                former.remove(NAMESPACE);
+            }
+            former
+        }
+        None => {
+            let given = [NAME, NAMESPACE].into_iter().filter_map(|key| Some((key.to_owned(), new.get(key)?.clone())));
+            claims.note_unmatched(urn, given.collect());
+            find(call, op, urn, aliases, new).await?.as_ref().map(as_inputs).unwrap_or_default()
+        }
+    };
+    fill_from(call, urn, &former, new)
+}
+
+/// Fails if the release is being deleted only because its replacement could not find it, and took other defaults.
+pub fn check_not_overlooked(call: &Call, urn: &Urn, id: &ReleaseId, old: &Map) -> Result<()> {
+    let claims = &call.context.claims;
+    let Some(mut meant) = claims.unmatched(urn) else { return Ok(()) };
+    fill_from(call, urn, old, &mut meant)?;
+    let is_meant = as_inputs(id).iter().all(|(key, value)| meant.get(key) == Some(value));
+    ensure!(
+        !is_meant || claims.claimant(&Claim::Release(id.clone())).is_some(),
+        "the release {id} is not uninstalled: its replacement got another default name or namespace, since nothing in \
+         the cluster led to it. To keep it, set `name` to {:?} and `namespace` to {:?} before the next `pulumi up`, \
+         which otherwise uninstalls it",
+        id.name,
+        id.namespace,
+    );
+    Ok(())
+}
+
+fn fill_from(call: &Call, urn: &Urn, old: &Map, new: &mut Map) -> Result<()> {
+    if !is_given(new, NAME) {
+        let name = old.get(NAME).cloned().unwrap_or_else(|| urn.name().into());
+        if name.as_str() != Some(urn.name()) {
+            new.insert(NAME_KEPT.to_owned(), true.into());
+        }
+        new.insert(NAME.to_owned(), name);
+    }
+    if is_given(new, NAMESPACE) {
+        new.insert(NAMESPACE_GIVEN.to_owned(), true.into());
+        return Ok(());
+    }
+    let namespace = match old.get(NAMESPACE).filter(|_| keeps_namespace(call, old, new)) {
+        Some(namespace) => namespace.clone(),
+        None => call.context.link.default_namespace()?.into(),
+    };
+    new.insert(NAMESPACE.to_owned(), namespace);
+    Ok(())
+}
+
+fn is_given(inputs: &Map, key: &str) -> bool {
+    inputs.get(key).is_some_and(|value| value.as_str() != Some(""))
+}
+
+fn keeps_namespace(call: &Call, old: &Map, new: &Map) -> bool {
+    !is_given(new, NAMESPACE) && !old.contains_key(NAMESPACE_GIVEN) && call.context.config.namespace.is_none()
+}
+
+fn as_inputs(id: &ReleaseId) -> Map {
+    Map::from([(NAME.to_owned(), id.name.as_str().into()), (NAMESPACE.to_owned(), id.namespace.as_str().into())])
+}
+
+/// It is not, if the replacement takes the resource to another cluster.
+async fn is_in_cluster(call: &Call, op: &Operation, inputs: &Map) -> Result<bool> {
+    let text = |key| inputs.get(key).and_then(Value::as_str);
+    let (Some(namespace), Some(name)) = (text(NAMESPACE), text(NAME)) else { return Ok(false) };
+    Ok(releases_in(call, op, namespace).await?.contains_key(name))
+}
+
+/// The release that the resource was the last to claim. Only where this stack has been is searched: one of the same name
+/// may use another namespace of the cluster.
+async fn find(call: &Call, op: &Operation, urn: &Urn, aliases: &[Urn], new: &Map) -> Result<Option<ReleaseId>> {
+    let link = &call.context.link;
+    let mut namespaces = match new.get(NAMESPACE).filter(|_| is_given(new, NAMESPACE)) {
+        Some(given) => Vec::from_iter(given.as_str().filter(|_| !given.is_secret()).map(str::to_owned)),
+        None => vec![link.default_namespace()?],
+    };
+    if keeps_namespace(call, &Map::new(), new) {
+        let former: Vec<_> = link.default_namespaces().filter(|it| !namespaces.contains(it)).cloned().collect();
+        namespaces.extend(former);
+    }
+    if is_given(new, NAME) && namespaces.len() < 2 {
+        return Ok(None);
+    }
+    let stamps: Vec<_> = [urn].into_iter().chain(aliases).map(|urn| stamp(call, urn)).collect();
+    let is_ours = |history: &History| stamps.iter().any(|stamp| history.is_of_resource(stamp));
+    let mut found = Vec::new();
+    for namespace in namespaces.iter().filter(|namespace| validate_namespace(namespace).is_ok()) {
+        for (name, history) in releases_in(call, op, namespace).await?.iter().filter(|(_, history)| is_ours(history)) {
+            let token = history.stamp().map(|stamp| stamp.token);
+            found.push((token, ReleaseId { namespace: namespace.clone(), name: name.clone() }));
+        }
+    }
+    // After a move that has not ended there are two, and the state has the newer.
+    Ok(found.into_iter().max().map(|(_, id)| id))
+}
+
+/// Where records may not be read, this user can have no release.
+async fn releases_in(call: &Call, op: &Operation, namespace: &str) -> Result<Listing> {
+    match call.context.listings.of(&call.cluster(op).await?, op, namespace).await {
+        Err(Error::Cluster(error)) if error.is_forbidden() => Ok(Listing::default()),
+        listing => Ok(listing?),
+    }
+}
