@@ -92,7 +92,7 @@ impl Construction<'_> {
 
         let is_complete = contents.notes.is_some() && !self.has_unknown_shape();
         let after = vec![state.urn];
-        let kept = self.kept_values(&contents, is_complete, absent, &after).await?;
+        let kept = self.kept_values(&memory, &contents, is_complete, absent, &after).await?;
         contents.settle_generated(&kept, &memory);
 
         let Contents { crds, members, hooks, notes, used_lookup } = contents;
@@ -264,6 +264,7 @@ impl Construction<'_> {
     /// `KeptValues` precedes every hook, so it takes the aliases of an `absent` object: if one matches, its Check fails.
     async fn kept_values(
         &self,
+        memory: &Memory,
         contents: &Contents,
         is_complete: bool,
         absent: Option<ObjectRef>,
@@ -276,8 +277,15 @@ impl Construction<'_> {
             let objects = contents.members.iter().filter_map(Generated::of).chain(of_hooks).collect();
             let rotation = self.inputs.value.rotation.as_ref().map(|rotation| stored::digest([rotation]));
             let witness = contents.members.first().map(|member| Listed(member.object.reference()));
-            let details =
-                kept_values::Details { component: self.family.urn.name().to_owned(), rotation, objects, witness };
+            let details = kept_values::Details {
+                component: self.family.urn.name().to_owned(),
+                rotation,
+                objects,
+                witness,
+                name: memory.name.clone(),
+                defaulted: self.inputs.value.install.name.as_ref().is_none_or(String::is_empty),
+                origin: memory.origin.clone(),
+            };
             inputs.insert(details::REGISTERED.to_owned(), details.to_value());
         }
         Settings { unchanged: !is_complete, ..self.settings.clone() }.add_to(&mut inputs);

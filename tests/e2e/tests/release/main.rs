@@ -12,6 +12,7 @@ mod public_charts;
 mod reading;
 mod refresh;
 mod renaming;
+mod renaming_components;
 mod scale;
 mod secrets;
 

@@ -93,8 +93,12 @@ impl Child for Crd {
         if is_from_directory(&request.inputs) {
             return Ok(());
         }
-        let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        step.delete(&stored::from_map(&request.outputs)?).await
+        let written: Written = stored::from_map(&request.outputs)?;
+        // A replacement leaves its stamp to `CrdSet`, which `--target` may have left out.
+        if call.context.claims.claimant(&Claim::Object(written.reference()?.id())).is_some() {
+            return Ok(());
+        }
+        Step::start(call, &request.urn, &request.inputs, request.timeout).await?.delete(&written).await
     }
 }
 

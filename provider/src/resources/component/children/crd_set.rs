@@ -62,7 +62,7 @@ impl Child for CrdSet {
     fn diff(request: &DiffRequest) -> Result<DiffResponse> {
         let old: Outputs = stored::from_map(&request.old_outputs)?;
         let changes = diff::changes(&request.old_inputs, &request.inputs, |key| key == DIGEST);
-        let changes_hands = tokens(&request.old_inputs) != tokens(&request.inputs);
+        let changes_hands = holders(&request.old_inputs) != holders(&request.inputs);
         let needs_update = old.unconfirmed || !old.drift.is_empty() || changes_hands;
         Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
     }
@@ -102,10 +102,14 @@ impl Child for CrdSet {
     }
 }
 
-/// The token of each stamp, read without copying the bodies.
-fn tokens(inputs: &Map) -> Vec<Option<&Value>> {
+/// The stack and the token of each stamp, read without copying the bodies.
+fn holders(inputs: &Map) -> Vec<[Option<&Value>; 4]> {
     let stamps = inputs.get(details::STORED).and_then(|details| details.get("stamps")?.as_object());
-    stamps.into_iter().flatten().map(|(_, stamp)| stamp.get("token")).collect()
+    stamps
+        .into_iter()
+        .flatten()
+        .map(|(_, stamp)| ["project", "stack", "owner", "token"].map(|key| stamp.get(key)))
+        .collect()
 }
 
 struct Bodies<'a> {

@@ -136,6 +136,7 @@ impl Child for End {
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
+        hooks::check_name_not_lost(call, &request.urn, &request.inputs)?;
         let Details { mut hooks, objects, .. } = details::of(&request.inputs)?;
         if !hooks.any_at(HookEvent::PreDelete) || hooks::is_still_declared(call, &request.inputs) {
             return Ok(());

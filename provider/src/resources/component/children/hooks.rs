@@ -3,17 +3,17 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use keelson_chart::HookEvent;
 use keelson_cluster::{Object, ObjectId};
-use keelson_pulumi_plugin::{ChangeKind, CheckRequest, DiffRequest, DiffResponse, Map, Value};
+use keelson_pulumi_plugin::{ChangeKind, CheckRequest, DiffRequest, DiffResponse, Map, Urn, Value};
 use keelson_release::{Hook, HookRunner, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
 use crate::call::Call;
 use crate::claims::Claim;
-use crate::resources::component::{details, ownership};
+use crate::resources::component::{details, names, ownership};
 use crate::resources::diff::changes;
 
 /// The input that holds a Chart's `namespace/name`. Another one is another installation, with hooks of its own.
@@ -86,6 +86,21 @@ pub fn check(call: &Call, request: CheckRequest) -> Result<Map> {
 /// Whether the release whose old *begin* or *end* is being deleted lives on in this run.
 pub fn is_still_declared(call: &Call, inputs: &Map) -> bool {
     claim_key(inputs).is_some_and(|key| call.context.claims.claimant(&key).is_some())
+}
+
+/// Fails if the release is being deleted only because all children were replaced at once, so that none knew its name.
+pub fn check_name_not_lost(call: &Call, child: &Urn, inputs: &Map) -> Result<()> {
+    let component = names::component_of(child);
+    let took_default = call.context.claims.unmatched(&component).is_some_and(|state| !state.contains_key("name"));
+    let release = inputs.get(RELEASE).and_then(Value::as_str).and_then(|release| release.split_once('/'));
+    let Some((_, name)) = release.filter(|_| took_default) else { return Ok(()) };
+    ensure!(
+        name == component.name(),
+        "the objects of {name:?} are not deleted: the Chart has lost that name with its replaced `state`, and has been \
+         installed again under its default one. To keep them, set `name` to {name:?} before the next `pulumi up`, which \
+         otherwise deletes them"
+    );
+    Ok(())
 }
 
 fn claim_key(inputs: &Map) -> Option<Claim> {

@@ -1,11 +1,11 @@
 //! The generated values that objects had before they were a Chart's, which it keeps until the user rotates them.
 //!
-//! A Chart that is renamed, or moves from pulumi-kubernetes, starts with a new seed. Each value that it generates is
-//! then replaced by the one that the live object has in its place.
+//! A Chart that is renamed, moves from pulumi-kubernetes or has its *state* replaced starts with a new seed. Each value
+//! that it generates is then replaced by the one that the live object has in its place.
 
 use std::collections::{BTreeMap, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use keelson_cluster::{Object, ObjectRef};
 use keelson_pulumi_plugin::{
@@ -35,6 +35,12 @@ pub struct Details {
     pub objects: Vec<Generated>,
     /// An object that is no hook. It tells whether the Chart continues the installation that left the hooks' objects.
     pub witness: Option<Listed>,
+    /// From *state*.
+    pub name: Option<String>,
+    /// The program gives no `name`.
+    pub defaulted: bool,
+    /// From *state*.
+    pub origin: Option<String>,
 }
 
 impl Details {
@@ -124,18 +130,23 @@ impl Child for KeptValues {
 
     fn diff(request: &DiffRequest) -> Result<DiffResponse> {
         let (old, new): (Details, Details) = (details::of(&request.old_inputs)?, details::of(&request.inputs)?);
+        if let Some(former) = old.name.as_ref().filter(|_| new.defaulted && old.name != new.name) {
+            bail!(
+                "replacing the Chart's `state` loses the name {former:?}, which it has kept since before it was renamed. \
+                 Its objects would be deleted and made under another. Set `name` to {former:?}"
+            );
+        }
         let kept: Kept = stored::from_map(&request.old_outputs)?;
         let digests = new.digests();
         let outdated = |digest| old.rotation != new.rotation || !digests.contains(digest);
-        let needs_update = kept.values.keys().any(outdated) || !new.arrivals_since(&old).is_empty();
+        let needs_update =
+            old.origin != new.origin || kept.values.keys().any(outdated) || !new.arrivals_since(&old).is_empty();
         Ok(DiffResponse { needs_update, ..DiffResponse::default() })
     }
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let details: Details = details::of(&request.inputs)?;
-        let mut kept = Kept::default();
-        keep_live_values(&step, &details, details.objects.iter().collect(), None, &mut kept).await?;
+        let kept = keep_all_live_values(&step, &details::of(&request.inputs)?).await?;
         Ok(CreateResponse { id: "kept-values".to_owned(), outputs: kept.to_outputs() })
     }
 
@@ -145,6 +156,9 @@ impl Child for KeptValues {
             return Ok(Kept::default().to_outputs());
         }
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
+        if old.origin != new.origin {
+            return Ok(keep_all_live_values(&step, &new).await?.to_outputs());
+        }
         let mut kept: Kept = stored::from_map(&request.old_outputs)?;
         let present = new.digests();
         for Generated { object: Listed(object), fields } in &old.objects {
@@ -160,6 +174,13 @@ impl Child for KeptValues {
         keep_live_values(&step, &new, new.arrivals_since(&old), Some(&new.component), &mut kept).await?;
         Ok(kept.to_outputs())
     }
+}
+
+/// For a seed that has made nothing yet.
+async fn keep_all_live_values(step: &Step<'_>, details: &Details) -> Result<Kept> {
+    let mut kept = Kept::default();
+    keep_live_values(step, details, details.objects.iter().collect(), None, &mut kept).await?;
+    Ok(kept)
 }
 
 /// `maker` names the component if its present seed has made objects already. Under a new parent the name is the same.

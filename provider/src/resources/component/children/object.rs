@@ -6,7 +6,7 @@ use keelson_cluster::{
 };
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, Error, Map, Path,
-    ReadRequest, ReadResponse, UpdateRequest,
+    ReadRequest, ReadResponse, UpdateRequest, Urn,
 };
 use keelson_release::{Release, Stamp};
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,13 @@ impl Written {
         }
         let step = Step::start(call, &request.urn, &request.inputs, None).await?;
         ownership::is_on_loan(&step, live, &self.tenure).await
+    }
+
+    /// Whether the child's stamp is from before its stack was renamed. A replacement would take it for a stranger's.
+    pub fn has_stale_stamp(&self, call: &Call, urn: &Urn, live: &Object) -> bool {
+        let ours = ownership::stamp(call, urn);
+        let is_stale = Stamp::of(live).is_some_and(|it| it.token == self.tenure.token && !it.is_of_same_stack(&ours));
+        is_stale && ownership::successor(live, &self.tenure).is_none()
     }
 
     fn id(&self) -> String {
@@ -171,6 +178,7 @@ impl Child for ObjectChild {
             Some(Some(live)) if Stamp::of(live).is_some_and(|it| ownership::is_of_created_namespace(&it)) => {
                 return Ok(true);
             }
+            Some(Some(live)) if written.has_stale_stamp(call, &request.urn, live) => return Ok(true),
             Some(Some(live)) if written.must_take_back(call, request, live).await? => return Ok(true),
             _ => {}
         }

@@ -13,7 +13,7 @@ use super::Child;
 use super::step::{MANAGER, Step};
 use crate::call::Call;
 use crate::rendering::Chance;
-use crate::resources::component::body;
+use crate::resources::component::{body, names};
 use crate::resources::{diff, stored};
 
 /// The input that holds a digest of the chart and its values.
@@ -41,6 +41,8 @@ pub struct Memory {
     /// 32 bytes in base64.
     pub seed: String,
     pub clock: Timestamp,
+    /// Tells this child from one that it has replaced, whose seed is lost.
+    pub origin: Option<String>,
     /// A preview drew the seed, and the update draws another. It is not made from the seed that Check is given, which
     /// anyone with the saved plan can read.
     #[serde(default, rename = "provisional", skip_serializing_if = "std::ops::Not::not")]
@@ -50,7 +52,7 @@ pub struct Memory {
 impl Memory {
     pub fn fresh(name: Option<String>, revision: u32) -> Result<Self> {
         let Chance { seed, now, .. } = Chance::fresh()?;
-        Ok(Self { name, revision, seed: BASE64_STANDARD.encode(seed), clock: now, is_provisional: false })
+        Ok(Self { name, revision, seed: BASE64_STANDARD.encode(seed), clock: now, origin: None, is_provisional: false })
     }
 
     pub fn seed(&self) -> Result<[u8; 32]> {
@@ -66,10 +68,14 @@ impl Memory {
 }
 
 impl Child for State {
-    fn check(_: &Call, request: CheckRequest) -> Result<Map> {
-        let mut inputs = request.inputs;
+    fn check(call: &Call, request: CheckRequest) -> Result<Map> {
+        let (mut inputs, claims) = (request.inputs, &call.context.claims);
         let default = inputs.remove("defaultName");
-        if let Some(name) = request.old_inputs.get("name").cloned().or(default) {
+        let former = claims.former_inputs(&request.urn, &request.old_inputs, &["name"]);
+        if former.is_none() {
+            claims.note_unmatched(&names::component_of(&request.urn), inputs.clone());
+        }
+        if let Some(name) = former.and_then(|mut former| former.remove("name")).or(default) {
             inputs.entry("name".to_owned()).or_insert(name);
         }
         Ok(inputs)
@@ -91,7 +97,8 @@ impl Child for State {
         let inputs: Inputs = stored::from_map(&request.inputs)?;
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         create_namespace(&step, &inputs, request.preview).await?;
-        let memory = Memory { is_provisional: request.preview, ..Memory::fresh(inputs.name, 1)? };
+        let fresh = Memory::fresh(inputs.name, 1)?;
+        let memory = Memory { origin: Some(stored::digest([&fresh.seed])), is_provisional: request.preview, ..fresh };
         Ok(CreateResponse { id: "state".to_owned(), outputs: memory.to_outputs() })
     }
 
@@ -109,7 +116,7 @@ impl Child for State {
             old.revision.saturating_add(changed(&[DIGEST, "rotation"]).into())
         };
         let memory = if changed(&["rotation"]) {
-            Memory { is_provisional: request.preview, ..Memory::fresh(inputs.name, revision)? }
+            Memory { origin: old.origin, is_provisional: request.preview, ..Memory::fresh(inputs.name, revision)? }
         } else {
             Memory { name: inputs.name, revision, ..old }
         };
