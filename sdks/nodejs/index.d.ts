@@ -42,6 +42,8 @@ export interface ChartArgs {
     devel?: pulumi.Input<boolean | undefined>;
     /** Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120. */
     failureGrace?: pulumi.Input<number | undefined>;
+    /** Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network. */
+    fetchSchemaRefs?: pulumi.Input<boolean | undefined>;
     /** Fields whose live value is not drift, and is not reset by an update. */
     ignoreDrift?: pulumi.Input<pulumi.Input<DriftExemptionArgs>[] | undefined>;
     /** The public keys for `verify`. The default is GnuPG's `pubring.gpg`. */
@@ -116,7 +118,7 @@ export interface ManifestArgs {
     deleteCrdsWithInstances?: pulumi.Input<boolean | undefined>;
     /** Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120. */
     failureGrace?: pulumi.Input<number | undefined>;
-    /** Paths, globs and URLs of YAML or JSON files. */
+    /** Paths, globs and URLs of YAML or JSON files. A file without objects is an error. */
     files?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /** Fields whose live value is not drift, and is not reset by an update. */
     ignoreDrift?: pulumi.Input<pulumi.Input<DriftExemptionArgs>[] | undefined>;
@@ -138,7 +140,7 @@ export interface ManifestArgs {
     waitFor?: pulumi.Input<pulumi.Input<WaitRuleArgs>[] | undefined>;
     /** Wait for Jobs to complete. The default is `true`. */
     waitForJobs?: pulumi.Input<boolean | undefined>;
-    /** YAML text, with any number of documents. */
+    /** YAML text, with one or more documents. */
     yaml?: pulumi.Input<string | undefined>;
 }
 
@@ -174,6 +176,8 @@ export declare class Release extends pulumi.CustomResource {
     readonly drift: pulumi.Output<string[]>;
     /** Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120. */
     readonly failureGrace: pulumi.Output<number | undefined>;
+    /** Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network. */
+    readonly fetchSchemaRefs: pulumi.Output<boolean | undefined>;
     /** Fields whose live value is not drift, and is not reset by an update. */
     readonly ignoreDrift: pulumi.Output<DriftExemption[] | undefined>;
     /** The addresses of the release's Ingresses, keyed as `services` is. */
@@ -260,6 +264,8 @@ export interface ReleaseArgs {
     devel?: pulumi.Input<boolean | undefined>;
     /** Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120. */
     failureGrace?: pulumi.Input<number | undefined>;
+    /** Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network. */
+    fetchSchemaRefs?: pulumi.Input<boolean | undefined>;
     /** Fields whose live value is not drift, and is not reset by an update. */
     ignoreDrift?: pulumi.Input<pulumi.Input<DriftExemptionArgs>[] | undefined>;
     /** The public keys for `verify`. The default is GnuPG's `pubring.gpg`. */
@@ -453,6 +459,8 @@ export interface TemplateArgs {
     dependencyUpdate?: boolean;
     /** With no `version`, count pre-releases too. */
     devel?: boolean;
+    /** Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network. */
+    fetchSchemaRefs?: boolean;
     /** Include the chart's `crds/` directory. */
     includeCrds?: boolean;
     /** The public keys for `verify`. The default is GnuPG's `pubring.gpg`. */
@@ -497,6 +505,8 @@ export interface TemplateOutputArgs {
     dependencyUpdate?: pulumi.Input<boolean | undefined>;
     /** With no `version`, count pre-releases too. */
     devel?: pulumi.Input<boolean | undefined>;
+    /** Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network. */
+    fetchSchemaRefs?: pulumi.Input<boolean | undefined>;
     /** Include the chart's `crds/` directory. */
     includeCrds?: pulumi.Input<boolean | undefined>;
     /** The public keys for `verify`. The default is GnuPG's `pubring.gpg`. */

@@ -154,6 +154,7 @@ def template(
     chart: str,
     dependency_update: Optional[bool] = None,
     devel: Optional[bool] = None,
+    fetch_schema_refs: Optional[bool] = None,
     include_crds: Optional[bool] = None,
     keyring: Optional[Union[str, pulumi.Asset]] = None,
     kube_version: Optional[str] = None,
@@ -178,6 +179,7 @@ def template(
     :param chart: The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`.
     :param dependency_update: Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed.
     :param devel: With no `version`, count pre-releases too.
+    :param fetch_schema_refs: Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network.
     :param include_crds: Include the chart's `crds/` directory.
     :param keyring: The public keys for `verify`. The default is GnuPG's `pubring.gpg`.
     :param kube_version: The Kubernetes version that templates see.
@@ -200,6 +202,7 @@ def template(
         chart=chart,
         dependency_update=dependency_update,
         devel=devel,
+        fetch_schema_refs=fetch_schema_refs,
         include_crds=include_crds,
         keyring=keyring,
         kube_version=kube_version,
@@ -227,6 +230,7 @@ def template_output(
     chart: pulumi.Input[str],
     dependency_update: pulumi.Input[Optional[bool]] = None,
     devel: pulumi.Input[Optional[bool]] = None,
+    fetch_schema_refs: pulumi.Input[Optional[bool]] = None,
     include_crds: pulumi.Input[Optional[bool]] = None,
     keyring: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = None,
     kube_version: pulumi.Input[Optional[str]] = None,
@@ -251,6 +255,7 @@ def template_output(
     :param chart: The chart: a directory, an archive, an archive's URL, an `oci://` reference, `alias/name` from Helm's `repositories.yaml`, or a name in `repositoryOpts.repo`.
     :param dependency_update: Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed.
     :param devel: With no `version`, count pre-releases too.
+    :param fetch_schema_refs: Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network.
     :param include_crds: Include the chart's `crds/` directory.
     :param keyring: The public keys for `verify`. The default is GnuPG's `pubring.gpg`.
     :param kube_version: The Kubernetes version that templates see.
@@ -273,6 +278,7 @@ def template_output(
         chart=chart,
         dependency_update=dependency_update,
         devel=devel,
+        fetch_schema_refs=fetch_schema_refs,
         include_crds=include_crds,
         keyring=keyring,
         kube_version=kube_version,

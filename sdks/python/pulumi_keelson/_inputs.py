@@ -74,6 +74,9 @@ class ChartArgs:
     failure_grace: pulumi.Input[Optional[int]] = _args.field("failureGrace", default=None)
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
+    fetch_schema_refs: pulumi.Input[Optional[bool]] = _args.field("fetchSchemaRefs", default=None)
+    """Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network."""
+
     ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
     """Fields whose live value is not drift, and is not reset by an update."""
 
@@ -176,6 +179,9 @@ class ChartArgsDict(TypedDict):
 
     failure_grace: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
+
+    fetch_schema_refs: NotRequired[pulumi.Input[Optional[bool]]]
+    """Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network."""
 
     ignore_drift: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
     """Fields whose live value is not drift, and is not reset by an update."""
@@ -296,7 +302,7 @@ class ManifestArgs:
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
     files: pulumi.Input[Optional[Sequence[pulumi.Input[str]]]] = _args.field("files", default=None)
-    """Paths, globs and URLs of YAML or JSON files."""
+    """Paths, globs and URLs of YAML or JSON files. A file without objects is an error."""
 
     ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
     """Fields whose live value is not drift, and is not reset by an update."""
@@ -329,7 +335,7 @@ class ManifestArgs:
     """Wait for Jobs to complete. The default is `true`."""
 
     yaml: pulumi.Input[Optional[str]] = _args.field("yaml", default=None, text=True)
-    """YAML text, with any number of documents."""
+    """YAML text, with one or more documents."""
 
 
 class ManifestArgsDict(TypedDict):
@@ -351,7 +357,7 @@ class ManifestArgsDict(TypedDict):
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
 
     files: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[str]]]]]
-    """Paths, globs and URLs of YAML or JSON files."""
+    """Paths, globs and URLs of YAML or JSON files. A file without objects is an error."""
 
     ignore_drift: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
     """Fields whose live value is not drift, and is not reset by an update."""
@@ -384,7 +390,7 @@ class ManifestArgsDict(TypedDict):
     """Wait for Jobs to complete. The default is `true`."""
 
     yaml: NotRequired[pulumi.Input[Optional[str]]]
-    """YAML text, with any number of documents."""
+    """YAML text, with one or more documents."""
 
 
 @_args.input_type(
@@ -455,6 +461,9 @@ class ReleaseArgs:
 
     failure_grace: pulumi.Input[Optional[int]] = _args.field("failureGrace", default=None)
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
+
+    fetch_schema_refs: pulumi.Input[Optional[bool]] = _args.field("fetchSchemaRefs", default=None)
+    """Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network."""
 
     ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]] = _args.field("ignoreDrift", default=None, shape={"array": {"object": "DriftExemption"}})
     """Fields whose live value is not drift, and is not reset by an update."""
@@ -564,6 +573,9 @@ class ReleaseArgsDict(TypedDict):
 
     failure_grace: NotRequired[pulumi.Input[Optional[int]]]
     """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
+
+    fetch_schema_refs: NotRequired[pulumi.Input[Optional[bool]]]
+    """Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network."""
 
     ignore_drift: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input[Union[DriftExemptionArgs, DriftExemptionArgsDict]]]]]]
     """Fields whose live value is not drift, and is not reset by an update."""
@@ -862,6 +874,9 @@ class TemplateArgs:
     devel: pulumi.Input[Optional[bool]] = _args.field("devel", default=None)
     """With no `version`, count pre-releases too."""
 
+    fetch_schema_refs: pulumi.Input[Optional[bool]] = _args.field("fetchSchemaRefs", default=None)
+    """Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network."""
+
     include_crds: pulumi.Input[Optional[bool]] = _args.field("includeCrds", default=None)
     """Include the chart's `crds/` directory."""
 
@@ -925,6 +940,9 @@ class TemplateArgsDict(TypedDict):
 
     devel: NotRequired[pulumi.Input[Optional[bool]]]
     """With no `version`, count pre-releases too."""
+
+    fetch_schema_refs: NotRequired[pulumi.Input[Optional[bool]]]
+    """Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network."""
 
     include_crds: NotRequired[pulumi.Input[Optional[bool]]]
     """Include the chart's `crds/` directory."""

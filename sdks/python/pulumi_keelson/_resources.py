@@ -44,6 +44,7 @@ class Chart(pulumi.ComponentResource):
         dependency_update: pulumi.Input[Optional[bool]] = None,
         devel: pulumi.Input[Optional[bool]] = None,
         failure_grace: pulumi.Input[Optional[int]] = None,
+        fetch_schema_refs: pulumi.Input[Optional[bool]] = None,
         ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_inputs.DriftExemptionArgs, _inputs.DriftExemptionArgsDict]]]]] = None,
         keyring: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = None,
         name: pulumi.Input[Optional[str]] = None,
@@ -80,6 +81,7 @@ class Chart(pulumi.ComponentResource):
         :param dependency_update: Fetch the dependencies that are missing from `charts/`. The chart's directory is not changed.
         :param devel: With no `version`, count pre-releases too.
         :param failure_grace: Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120.
+        :param fetch_schema_refs: Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network.
         :param ignore_drift: Fields whose live value is not drift, and is not reset by an update.
         :param keyring: The public keys for `verify`. The default is GnuPG's `pubring.gpg`.
         :param name: The release's name, `.Release.Name` in templates. The default is the resource's name when it is created.
@@ -195,7 +197,7 @@ class Manifest(pulumi.ComponentResource):
         :param allow_restart_on_move: Move over from pulumi-kubernetes even if a pod template changes, which restarts its pods.
         :param delete_crds_with_instances: Delete a CRD that leaves the manifest even when it has instances from elsewhere, which are lost with it.
         :param failure_grace: Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120.
-        :param files: Paths, globs and URLs of YAML or JSON files.
+        :param files: Paths, globs and URLs of YAML or JSON files. A file without objects is an error.
         :param ignore_drift: Fields whose live value is not drift, and is not reset by an update.
         :param namespace: The namespace of objects that name none. The default is the provider's.
         :param objects: Objects, written out in the program.
@@ -206,7 +208,7 @@ class Manifest(pulumi.ComponentResource):
         :param timeout: Seconds that a whole operation may take; 0 means the default. The `customTimeouts` option overrides it. The default is 600.
         :param wait_for: Rules that replace the default meaning of ready, for a kind or for one object.
         :param wait_for_jobs: Wait for Jobs to complete. The default is `true`.
-        :param yaml: YAML text, with any number of documents.
+        :param yaml: YAML text, with one or more documents.
         """
 
     @overload
@@ -247,7 +249,7 @@ class Release(pulumi.CustomResource):
     _table = _runtime.ResourceTable(
         token="keelson:index:Release",
         args=_inputs.ReleaseArgs,
-        outputs=["adopt", "adopt_from_pulumi_kubernetes", "atomic", "chart", "cleanup_on_fail", "crd_policy", "create_namespace", "delete_crds_with_instances", "dependency_update", "description", "devel", "drift", "failure_grace", "ignore_drift", "ingresses", "keyring", "labels", "max_history", "name", "namespace", "notes", "patches", "plain_http", "post_hooks_before_wait", "post_renderer", "recreate_on_immutable_change", "repository_opts", "resource_names", "services", "set", "skip_await", "skip_crds", "skip_hooks", "status", "timeout", "value_yaml_files", "values", "verify", "version", "wait_for", "wait_for_jobs"],
+        outputs=["adopt", "adopt_from_pulumi_kubernetes", "atomic", "chart", "cleanup_on_fail", "crd_policy", "create_namespace", "delete_crds_with_instances", "dependency_update", "description", "devel", "drift", "failure_grace", "fetch_schema_refs", "ignore_drift", "ingresses", "keyring", "labels", "max_history", "name", "namespace", "notes", "patches", "plain_http", "post_hooks_before_wait", "post_renderer", "recreate_on_immutable_change", "repository_opts", "resource_names", "services", "set", "skip_await", "skip_crds", "skip_hooks", "status", "timeout", "value_yaml_files", "values", "verify", "version", "wait_for", "wait_for_jobs"],
         secret_outputs=[],
         replacing_outputs=[],
         aliases=["kubernetes:helm.sh/v3:Release"],
@@ -274,6 +276,7 @@ class Release(pulumi.CustomResource):
         description: pulumi.Input[Optional[str]] = None,
         devel: pulumi.Input[Optional[bool]] = None,
         failure_grace: pulumi.Input[Optional[int]] = None,
+        fetch_schema_refs: pulumi.Input[Optional[bool]] = None,
         ignore_drift: pulumi.Input[Optional[Sequence[pulumi.Input[Union[_inputs.DriftExemptionArgs, _inputs.DriftExemptionArgsDict]]]]] = None,
         keyring: pulumi.Input[Optional[Union[str, pulumi.Asset]]] = None,
         labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[str]]]] = None,
@@ -312,6 +315,7 @@ class Release(pulumi.CustomResource):
         :param description: Text stored with each revision.
         :param devel: With no `version`, count pre-releases too.
         :param failure_grace: Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120.
+        :param fetch_schema_refs: Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network.
         :param ignore_drift: Fields whose live value is not drift, and is not reset by an update.
         :param keyring: The public keys for `verify`. The default is GnuPG's `pubring.gpg`.
         :param labels: Labels for the release's records.
@@ -432,6 +436,12 @@ class Release(pulumi.CustomResource):
     def failure_grace(self) -> pulumi.Output[Optional[int]]:
         """Seconds for which a pod may crash or fail to pull its image before the wait ends in failure. The default is 120."""
         return _runtime.output(self, "failure_grace")
+
+    @property
+    @pulumi.getter(name="fetchSchemaRefs")
+    def fetch_schema_refs(self) -> pulumi.Output[Optional[bool]]:
+        """Fetch the URLs that a `values.schema.json` refers to, and check the values against them too. A chart can then send requests into your network."""
+        return _runtime.output(self, "fetch_schema_refs")
 
     @property
     @pulumi.getter(name="ignoreDrift")
