@@ -6,17 +6,23 @@ use crate::declare;
 
 for_release_and_chart!(a_deletion_that_did_not_happen_is_sent_again);
 
+/// A stack whose one resource makes the ConfigMap `settings`.
+fn behind_a_proxy(t: &Test, resource: &str) -> (Proxy, Driver) {
+    let chart = t.chart("app").template("settings.yaml", config_map("settings", "x"));
+    let (proxy, stack) = (t.proxy(), declare(t, resource, json!({"chart": chart})));
+    stack.connect(proxy.access());
+    (proxy, stack)
+}
+
 fn deletes_settings(request: &Exchange) -> bool {
     request.method == "DELETE" && request.touches("settings")
 }
 
 async fn a_deletion_that_did_not_happen_is_sent_again(resource: &str) {
     let t = Test::new().await;
-    let proxy = t.proxy();
-    let chart = t.chart("app").template("settings.yaml", config_map("settings", "x"));
-    let stack = declare(&t, resource, json!({"chart": chart}));
+    let (proxy, stack) = behind_a_proxy(&t, resource);
     for fault in [Fault::Status(409), Fault::Reply(202, json!({"kind": "Status", "status": "Success"}))] {
-        stack.connect(proxy.access()).up().await.succeeds();
+        stack.up().await.succeeds();
         proxy.inject_once(fault, deletes_settings);
         stack.destroy().await.succeeds();
         assert!(!t.exists("ConfigMap", "settings").await);
@@ -26,10 +32,8 @@ async fn a_deletion_that_did_not_happen_is_sent_again(resource: &str) {
 #[tokio::test]
 async fn a_deletion_that_is_always_refused_fails_whatever_the_refusal_says() {
     let t = Test::new().await;
-    let proxy = t.proxy();
-    let chart = t.chart("app").template("settings.yaml", config_map("settings", "x"));
-    let stack = declare(&t, CHART, json!({"chart": chart}));
-    stack.connect(proxy.access()).up().await.succeeds();
+    let (proxy, stack) = behind_a_proxy(&t, CHART);
+    stack.up().await.succeeds();
 
     let by_webhook = json!({
         "kind": "Status", "code": 404, "reason": "NotFound", "details": {"kind": "backups", "name": "settings"},
@@ -44,10 +48,8 @@ async fn a_deletion_that_is_always_refused_fails_whatever_the_refusal_says() {
 #[tokio::test]
 async fn a_list_that_hides_a_lingering_object_does_not_end_the_wait() {
     let t = Test::new().await;
-    let proxy = t.proxy();
-    let chart = t.chart("app").template("settings.yaml", config_map("settings", "x"));
-    let stack = declare(&t, RELEASE, json!({"chart": chart}));
-    stack.connect(proxy.access()).up().await.succeeds();
+    let (proxy, stack) = behind_a_proxy(&t, RELEASE);
+    stack.up().await.succeeds();
     t.patch("ConfigMap", "settings", json!({"metadata": {"finalizers": ["example.com/backup"]}})).await;
 
     let empty = json!({"kind": "ConfigMapList", "metadata": {"resourceVersion": "1"}, "items": []});
