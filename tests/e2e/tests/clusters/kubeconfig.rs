@@ -2,7 +2,7 @@
 
 use keelson_e2e::*;
 
-use crate::{assert_connects, unconnected};
+use crate::{assert_connects, direct, unconnected};
 
 fn yaml(t: &Test) -> String {
     let admin = t.sandbox().admin();
@@ -68,7 +68,11 @@ async fn a_bad_connection_says_why_and_never_falls_back_to_the_ambient_cluster()
     let ambient = t.proxy();
     t.use_kubeconfig(ambient.access());
     let good = t.sandbox().admin().kubeconfig();
+    let huge = t.write("huge", "");
+    std::fs::File::create(&huge).unwrap().set_len(17 << 20).unwrap();
     let cases = [
+        (json!({"kubeconfig": huge}), "larger than"),
+        (json!({"connection": direct(t.sandbox().admin(), json!({"tokenFile": huge}))}), "larger than"),
         (json!({"kubeconfig": ""}), "empty"),
         (json!({"kubeconfig": []}), "empty"),
         (json!({"kubeconfig": "{}"}), "no cluster"),

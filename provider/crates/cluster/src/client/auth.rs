@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderValue;
+use keelson_limits::read::MAX_SETTINGS_BYTES;
+use keelson_limits::read_async;
 use rustls::sign::CertifiedKey;
 use secrecy::ExposeSecret;
 use tokio::sync::Mutex;
@@ -103,7 +105,7 @@ pub(super) fn sensitive(header: &str) -> Result<HeaderValue, String> {
 }
 
 async fn read_token(path: &Path) -> Result<HeaderValue, String> {
-    let bytes = tokio::fs::read(path).await.map_err(|error| error.to_string())?;
+    let bytes = read_async::file(path, MAX_SETTINGS_BYTES).await.map_err(|error| error.to_string())?;
     match keelson_yaml::decode_text(&bytes).map_err(|error| error.problem().to_owned())?.trim() {
         "" => Err("it is empty".to_owned()),
         token => sensitive(&format!("Bearer {token}")),

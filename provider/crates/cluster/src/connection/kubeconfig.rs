@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use keelson_limits::read::{self, MAX_SETTINGS_BYTES};
 use kube::config::{self, AuthInfo};
 
 use super::document::parse;
@@ -65,7 +66,7 @@ fn from_files(paths: &[PathBuf], connection: &Connection) -> Result<Entries, Con
     let (mut merged, mut users) = (config::Kubeconfig::default(), Vec::new());
     for path in paths {
         let failed = |problem: String| unusable(&describe(std::slice::from_ref(path)), problem);
-        let bytes = std::fs::read(path).map_err(|error| failed(error.to_string()))?;
+        let bytes = read::file(path, MAX_SETTINGS_BYTES).map_err(|error| failed(error.to_string()))?;
         let mut file = parse(&bytes).map_err(failed)?;
         anchor(&mut file, path.parent().unwrap_or(Path::new("")));
         // A pipe can be neither read again nor written.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use base64::prelude::*;
 use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use keelson_limits::read::{self, MAX_SETTINGS_BYTES};
 use kube::client::ConfigExt;
 use kube::config::{self, AuthInfo, ExecAuthCluster, ExecConfig};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -207,7 +208,9 @@ pub(super) fn pem(setting: &'static str, data: Option<&str>, path: Option<&str>)
         (Some(data), _) => {
             BASE64_STANDARD.decode(encoded_pem(setting, data)?).map(Some).map_err(|error| bad(setting, error))
         }
-        (None, Some(path)) => std::fs::read(path).map(Some).map_err(|error| bad(setting, format!("{path}: {error}"))),
+        (None, Some(path)) => {
+            read::file(path, MAX_SETTINGS_BYTES).map(Some).map_err(|error| bad(setting, format!("{path}: {error}")))
+        }
         (None, None) => Ok(None),
     }
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use keelson_limits::read::{self, MAX_SETTINGS_BYTES};
 use tempfile::NamedTempFile;
 use tokio::time::Instant;
 
@@ -35,7 +36,7 @@ fn about(path: &Path) -> impl Fn(io::Error) -> String {
 impl UserEntry {
     /// The settings of the user's auth provider, as the file has them now.
     pub(super) fn auth_provider(&self) -> Result<HashMap<String, String>, String> {
-        let file = document::parse(&fs::read(&self.path).map_err(about(&self.path))?)?;
+        let file = document::parse(&read::file(&self.path, MAX_SETTINGS_BYTES).map_err(about(&self.path))?)?;
         let user = file.auth_infos.into_iter().find(|user| user.name == self.name);
         Ok(user.and_then(|user| user.auth_info?.auth_provider).map(|provider| provider.config).unwrap_or_default())
     }
@@ -63,7 +64,7 @@ impl UserEntry {
 impl LockedFile {
     /// Changes these settings of the user's auth provider, all at once, and nothing else about the file.
     pub fn save(self, settings: &[(&str, &str)]) -> Result<(), String> {
-        let bytes = fs::read(&self.path).map_err(about(&self.path))?;
+        let bytes = read::file(&self.path, MAX_SETTINGS_BYTES).map_err(about(&self.path))?;
         let mut text = keelson_yaml::decode_text(&bytes).map_err(|error| error.problem().to_owned())?.into_owned();
         for (key, value) in settings {
             text = edit::set(&text, &self.user, key, value).ok_or("the user has left the kubeconfig")?;
