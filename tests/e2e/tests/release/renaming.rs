@@ -103,6 +103,17 @@ async fn a_release_is_resumed_after_its_stack_was_renamed() {
 }
 
 #[tokio::test]
+async fn a_release_is_resumed_after_it_was_moved_to_another_project() {
+    let (site, uid) = Site::installed().await;
+    site.stack.write("Pulumi.yaml", "name: other\nruntime: python\n");
+    site.stack.init().await;
+    site.stack.cli(format!("state move --source organization/project/test --dest test --yes {}", urn("app"))).await;
+    site.stack.up().await.succeeds();
+    site.stack.run(REPLACE).await.does(Op::Replace, "app");
+    site.assert_only_the_first_release(&uid).await;
+}
+
+#[tokio::test]
 async fn a_replacement_keeps_the_namespace_of_an_earlier_context() {
     let (site, uid) = Site::installed().await;
     let (t, elsewhere) = (&site.t, site.t.create_namespace(&site.t.unique("elsewhere")).await);
