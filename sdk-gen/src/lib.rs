@@ -9,9 +9,10 @@
 //! |---|---|---|
 //! | the package | `foreignProviders`: package to advice | a provider of that package where one of its own is needed |
 //! | a resource, a type, a function's inputs | `retired`: input to advice | that input |
-//! | a component | `refuseTransformations`: advice | the `transformations` option |
+//! | a component | `refuseTransformations`: advice | the `transformations` option, and warns of inherited ones |
 //!
-//! A resource's `aliasesInput` names an input in which the SDK passes the URNs of the `aliases` option.
+//! The engine keeps some options from a provider. A resource's `aliasesInput` names an input in which the SDK passes the
+//! URNs of `aliases`, and its `hideDiffsInput` one for `hideDiffs`. With `importAdvice`, the SDK warns of `import`.
 
 mod error;
 mod markdown;

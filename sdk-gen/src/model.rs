@@ -64,6 +64,10 @@ pub struct Resource {
     pub docs: Docs,
     pub inputs: Object,
     pub outputs: Object,
+    /// The input in which the `hideDiffs` option is passed to the provider, if it is.
+    pub hide_diffs_input: Option<String>,
+    /// What to do in place of the `import` option, if that has no effect.
+    pub import_advice: Option<String>,
     pub aliases: Vec<String>,
     /// Why the `transformations` option is refused, if it is.
     pub refuse_transformations: Option<String>,

@@ -181,6 +181,8 @@ impl Reader<'_> {
             aliases_input: guards.aliases_input.clone(),
             refuse_transformations: guards.refuse_transformations.clone(),
             name,
+            hide_diffs_input: guards.hide_diffs_input.clone(),
+            import_advice: guards.import_advice.clone(),
         })
     }
 

@@ -74,6 +74,8 @@ pub struct Languages {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Guards {
+    pub hide_diffs_input: Option<String>,
+    pub import_advice: Option<String>,
     pub retired: BTreeMap<String, String>,
     pub refuse_transformations: Option<String>,
     pub aliases_input: Option<String>,

@@ -379,6 +379,8 @@ const sdk = new runtime.Sdk({
             ],
             aliases: ["kubernetes:helm.sh/v4:Chart", "kubernetes:helm.sh/v3:Chart"],
             refuseTransformations: "it cannot reach the children. Use the `patches` input, or the `transforms` option",
+            hideDiffsInput: "hideDiffs",
+            importAdvice: "set `adopt` to take over objects that exist",
         },
         Manifest: {
             token: "keelson:index:Manifest",
@@ -389,6 +391,8 @@ const sdk = new runtime.Sdk({
             ],
             aliases: ["kubernetes:yaml/v2:ConfigFile", "kubernetes:yaml/v2:ConfigGroup", "kubernetes:yaml:ConfigFile", "kubernetes:yaml:ConfigGroup"],
             refuseTransformations: "it cannot reach the children. Use the `patches` input, or the `transforms` option",
+            hideDiffsInput: "hideDiffs",
+            importAdvice: "set `adopt` to take over objects that exist",
         },
         Release: {
             token: "keelson:index:Release",

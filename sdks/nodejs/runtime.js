@@ -32,6 +32,8 @@ const pulumi = require("@pulumi/pulumi");
  * @property {string} [aliasesInput]
  * @property {string} [deprecation]
  * @property {string} [refuseTransformations]
+ * @property {string} [hideDiffsInput]
+ * @property {string} [importAdvice]
  *
  * @typedef {{ isKnown: Promise<boolean>, promise(): Promise<unknown> }} Resolving
  * @typedef {{ path: string, markSecrets: boolean }} Place
@@ -72,6 +74,7 @@ class Sdk {
         if (!token.startsWith("pulumi:providers:")) {
             this.refuseForeignProvider(subject, opts);
         }
+        this.warnOfIdleOptions(type, subject, opts);
         if (refuseTransformations && opts.transformations?.length) {
             throw new pulumi.RunError(`${subject} cannot take the \`transformations\` option: ${refuseTransformations}`);
         }
@@ -88,7 +91,23 @@ class Sdk {
             additionalSecretOutputs: [...(opts.additionalSecretOutputs ?? []), ...secrets],
             replaceOnChanges: [...new Set([...(opts.replaceOnChanges ?? []), ...replacing.map((it) => it.name)])],
         };
-        return [{ ...props, ...mapValues(inputs, (input) => withoutAbsentEntries(input)) }, options];
+        const { hideDiffsInput } = this.tables.resources[type];
+        const hidden = hideDiffsInput && opts.hideDiffs?.length ? { [hideDiffsInput]: opts.hideDiffs } : {};
+        return [{ ...props, ...hidden, ...mapValues(inputs, (input) => withoutAbsentEntries(input)) }, options];
+    }
+
+    /** @param {string} type @param {string} subject @param {Options} opts */
+    warnOfIdleOptions(type, subject, opts) {
+        const { refuseTransformations: advice, importAdvice } = this.tables.resources[type];
+        // No public member tells what a resource passes on.
+        const runtime = /** @type {{ getStackResource?: () => unknown }} */ (pulumi.runtime);
+        const parent = /** @type {{ __transformations?: unknown[] }} */ (opts.parent ?? runtime.getStackResource?.() ?? {});
+        if (advice && parent.__transformations?.length) {
+            void pulumi.log.warn(`${subject} inherits the \`transformations\` option of a parent or the stack, but ${advice}`);
+        }
+        if (importAdvice && opts.import) {
+            void pulumi.log.warn(`the \`import\` option has no effect on ${subject}: ${importAdvice}`);
+        }
     }
 
     /** A function that takes plain arguments and gives a promise. @param {string} type */

@@ -37,6 +37,9 @@ const KUBERNETES_PROVIDER_ADVICE: &str = "Pulumi would ignore it and use the def
     with the same kubeconfig and context, and pass it as `provider`, or among the `providers` of the parent";
 const TRANSFORMATIONS_ADVICE: &str =
     "it cannot reach the children. Use the `patches` input, or the `transforms` option";
+const IMPORT_ADVICE: &str = "set `adopt` to take over objects that exist";
+/// The input in which the SDKs pass a component's `hideDiffs`, which the engine keeps from Construct.
+pub const HIDE_DIFFS_INPUT: &str = "hideDiffs";
 
 /// The text of `schema.json`.
 pub fn generate() -> Result<String, Unsupported> {
@@ -130,6 +133,8 @@ fn component<I: JsonSchema, O: JsonSchema>(converter: &mut Converter, aliases: &
     let mut component = movable(converter.fields::<I>()?, converter.fields::<O>()?, aliases);
     component["isComponent"] = true.into();
     component["language"]["sdk-gen"]["refuseTransformations"] = TRANSFORMATIONS_ADVICE.into();
+    component["language"]["sdk-gen"]["importAdvice"] = IMPORT_ADVICE.into();
+    component["language"]["sdk-gen"]["hideDiffsInput"] = HIDE_DIFFS_INPUT.into();
     Ok(component)
 }
 

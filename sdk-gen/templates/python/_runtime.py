@@ -39,6 +39,8 @@ class ResourceTable:
     aliases_input: str | None
     deprecation: str | None
     refuse_transformations: str | None
+    hide_diffs_input: str | None
+    import_advice: str | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,6 +84,9 @@ class Package:
             additional_secret_outputs=list(resource.secret_outputs),
             replace_on_changes=sorted(replacing),
         )
+        # The oldest supported versions of `pulumi` have no `hide_diffs`.
+        if resource.hide_diffs_input and (hidden := getattr(opts, "hide_diffs", None)):
+            vars(props)[resource.hide_diffs_input] = list(hidden)
         return props, pulumi.ResourceOptions.merge(defaults, opts)
 
     def invoke(self, function: FunctionTable[_T], args: object, opts: pulumi.InvokeOptions | None) -> _T:
@@ -125,6 +130,12 @@ class Package:
         if resource.refuse_transformations and opts.transformations:
             advice = resource.refuse_transformations
             raise pulumi.RunError(f"{subject} cannot take the `transformations` option: {advice}")
+        parent = opts.parent or pulumi.runtime.get_root_resource()
+        if resource.refuse_transformations and getattr(parent, "_transformations", None):
+            advice = resource.refuse_transformations
+            pulumi.log.warn(f"{subject} inherits the `transformations` option of a parent or the stack, but {advice}")
+        if resource.import_advice and opts.import_:
+            pulumi.log.warn(f"the `import_` option has no effect on {subject}: {resource.import_advice}")
 
     def _prepare_call(
         self, function: FunctionTable[Any], args: object, opts: pulumi.InvokeOptions | None

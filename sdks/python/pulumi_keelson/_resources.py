@@ -26,6 +26,8 @@ class Chart(pulumi.ComponentResource):
         aliases_input=None,
         deprecation=None,
         refuse_transformations="it cannot reach the children. Use the `patches` input, or the `transforms` option",
+        hide_diffs_input="hideDiffs",
+        import_advice="set `adopt` to take over objects that exist",
     )
 
     @overload
@@ -164,6 +166,8 @@ class Manifest(pulumi.ComponentResource):
         aliases_input=None,
         deprecation=None,
         refuse_transformations="it cannot reach the children. Use the `patches` input, or the `transforms` option",
+        hide_diffs_input="hideDiffs",
+        import_advice="set `adopt` to take over objects that exist",
     )
 
     @overload
@@ -256,6 +260,8 @@ class Release(pulumi.CustomResource):
         aliases_input="__aliasUrns",
         deprecation=None,
         refuse_transformations=None,
+        hide_diffs_input=None,
+        import_advice=None,
     )
 
     @overload
@@ -625,6 +631,8 @@ class Provider(pulumi.ProviderResource):
         aliases_input=None,
         deprecation=None,
         refuse_transformations=None,
+        hide_diffs_input=None,
+        import_advice=None,
     )
 
     @overload

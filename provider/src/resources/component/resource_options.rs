@@ -5,9 +5,6 @@ use std::collections::BTreeMap;
 use keelson_pulumi_plugin::{Map, Path, ResourceHooks, ResourceOptions, Segment, Value};
 use keelson_schema::token;
 
-/// The input in which the SDKs pass `hideDiffs`, which the engine keeps from Construct.
-pub const HIDE_DIFFS: &str = "hideDiffs";
-
 /// Children that come and go with the chart's content, and that stand for nothing worth protecting.
 const AUXILIARY: [&str; 4] = [token::CRD_SET, token::IGNORED_INPUTS, token::INHERITED_HOOK, token::BARRIER];
 const WILDCARD: &str = "*";

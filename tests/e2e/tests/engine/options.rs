@@ -59,6 +59,85 @@ fn events_of(owner: &str, log: &std::path::Path) -> Vec<String> {
 }
 
 #[tokio::test]
+async fn options_replace_the_objects_and_hide_secrets_and_diffs() {
+    let t = Test::new().await;
+    let chart =
+        app(&t).template("NOTES.txt", "the-notes").template("a.yaml", annotated("a", "the-note", config_map("a", "1")));
+    let base = t.chart("base").template("map.yaml", config_map("{{ .Release.Name }}", "1"));
+    let stack = t.stack(Language::Python).await;
+    let program = |level: &str| {
+        stack.code(format!(
+            r#"
+            def options(**more):
+                return pulumi.ResourceOptions(delete_before_replace=True, **more)
+
+            chart = keelson.Chart("app", chart="{chart}", values={{"level": "hidden-{level}"}}, opts=options(
+                replacement_trigger=pulumi.Output.secret("trigger-{level}"), hide_diffs=["values.level"],
+                additional_secret_outputs=["notes", "resources"], replace_on_changes=["version"]))
+            pulumi.export("notes", chart.notes)
+            base = keelson.Release("base", chart="{base}", name="base-{level}")
+            keelson.Manifest("with", yaml={with}, opts=options(replace_with=[base], depends_on=[base]))
+            keelson.Manifest("on", yaml={on}, opts=options(replace_on_changes=["data"], hide_diffs=["data"],
+                additional_secret_outputs=["data"]))
+            keelson.Manifest("shown", yaml={shown}, opts=pulumi.ResourceOptions(hide_diffs=["data.value"]))
+            "#,
+            with = json!(config_map("with", "1")),
+            on = json!(config_map("changing", &format!("secret-{level}")) + &config_map("steady", "1")),
+            shown = json!(config_map("shown", &format!("hidden-{level}"))),
+        ))
+    };
+    let uids = async || {
+        let mut uids = Vec::new();
+        for name in ["a", "with", "changing", "steady"] {
+            uids.push(t.uid("ConfigMap", name).await);
+        }
+        uids
+    };
+    program("one").up().await.succeeds().warns(["`replaceOnChanges` has no effect on the input `version`"]);
+    let (before, key) = (uids().await, t.get("Secret", "key").await["data"].take());
+    let state = stack.exported_state().await;
+    for secret in ["the-notes", "trigger-one", "secret-one"] {
+        assert!(!state.contains(secret), "{secret}");
+    }
+    assert!(!stack.resource("app:end").await["outputs"].to_string().contains("the-note"));
+
+    let run = program("two").run("up --diff").await;
+    assert!(!run.succeeds().output.contains("hidden-"), "{run}");
+    let is_new: Vec<_> = before.iter().zip(uids().await).map(|(before, now)| *before != now).collect();
+    assert_eq!(is_new, [true, true, true, false], "{run}");
+    assert_eq!(t.get("Secret", "key").await["data"], key);
+}
+
+in_both_languages!(options_that_only_the_sdk_sees_are_passed_on_or_draw_a_warning);
+async fn options_that_only_the_sdk_sees_are_passed_on_or_draw_a_warning(language: Language) {
+    let t = Test::new().await;
+    let stack = t.stack(language).await;
+    let program = if language == Language::Python {
+        r#"
+        options = pulumi.ResourceOptions
+        parent = pulumi.ComponentResource("my:index:App", "parent", opts=options(transformations=[lambda _: None]))
+        keelson.Manifest("below", yaml="", opts=options(parent=parent))
+        keelson.Manifest("plain", yaml=YAML, opts=options(import_="plain", hide_diffs=["data"]))
+        pulumi.runtime.register_stack_transformation(lambda _: None)
+        keelson.Manifest("later", yaml="")
+        "#
+    } else {
+        r#"
+        const parent = new pulumi.ComponentResource("my:index:App", "parent", {}, { transformations: [() => undefined] });
+        new keelson.Manifest("below", { yaml: "" }, { parent });
+        const options = { import: "plain", hideDiffs: ["data"] };
+        new keelson.Manifest("plain", { yaml: YAML }, options);
+        pulumi.runtime.registerStackTransformation(() => undefined);
+        new keelson.Manifest("later", { yaml: "" });
+        "#
+    };
+    let run = stack.code(program.replace("YAML", &json!(config_map("plain", "1")).to_string())).up().await;
+    run.succeeds().warns([r#""below" inherits"#, r#""later" inherits"#, "`transforms`", "`adopt`"]);
+    assert!(!run.text().contains(r#""plain" inherits"#), "{run}");
+    assert_eq!(stack.resource(&format!("plain:ConfigMap/{}/plain", t.id())).await["hideDiff"], json!([["data"]]));
+}
+
+#[tokio::test]
 async fn ignoring_everything_freezes_the_objects_and_a_newly_ignored_input_stays() {
     let t = Test::new().await;
     let chart = app(&t)

@@ -30,9 +30,9 @@ async fn a_component_whose_dependency_fails_keeps_its_objects_under_continue_on_
     let namespace = format!("/api/v1/namespaces/{}", t.id());
     proxy.inject(move |request| request.path.starts_with(&namespace).then_some(Fault::Status(400)));
     let run = program("Not_Valid", &format!("{as_chart}; {as_manifest}")).run("up --continue-on-error").await;
-    run.fails_with(["Not_Valid", "was skipped"]);
     assert!(t.exists("Secret", "key").await && t.exists("ConfigMap", "plain").await, "{run}");
     assert_eq!(stack.resources().await.len(), count);
+    run.fails_with(["Not_Valid", "was skipped"]);
 
     proxy.heal();
     program("valid", &format!("{as_chart}; {as_manifest}")).up().await.succeeds();
@@ -47,6 +47,7 @@ async fn a_chart_that_is_not_among_the_targets_is_left_out_and_loses_nothing() {
 
     stack.run(format!("up --exclude {}", urn("Chart", "app"))).await.succeeds();
     assert_eq!((value_of(&t, "plain").await.as_str(), t.exists("Secret", "key").await), ("1", false));
+    stack.run("refresh --run-program").await.succeeds();
     stack.up().await.succeeds();
 
     let state = urn("Chart$keelson:index:State", "app:state");

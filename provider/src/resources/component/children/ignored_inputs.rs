@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use keelson_cluster::Reporter;
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
 };
@@ -17,10 +18,11 @@ pub struct IgnoredInputs;
 
 /// The child's inputs, for those of the component that are `named`. Its details repeat them, out of the engine's reach.
 pub fn inputs(named: &BTreeSet<&str>, given: &Map) -> Map {
-    let all = named.iter().map(|&key| (key.to_owned(), given.get(key).cloned().unwrap_or_default()));
     let present = given.iter().filter(|(key, _)| named.contains(key.as_str()));
     let mut inputs: Map = present.map(|(key, value)| (key.clone(), value.clone())).collect();
-    inputs.insert(details::REGISTERED.to_owned(), Value::object(all));
+    let names = named.iter().copied().collect::<Vec<_>>();
+    let details = Value::object([("named", Value::from(names)), ("given", inputs.clone().into())]);
+    inputs.insert(details::REGISTERED.to_owned(), details);
     inputs
 }
 
@@ -40,11 +42,18 @@ fn holds(stored: &Map, key: &str) -> bool {
 
 impl Child for IgnoredInputs {
     /// The engine has made an input absent that the option names for the first time, since it has no old value of it.
-    fn check(_: &Call, request: CheckRequest) -> Result<Map> {
+    fn check(call: &Call, request: CheckRequest) -> Result<Map> {
         let mut inputs = request.inputs;
-        let Some(Value::Object(given)) = inputs.remove(details::STORED) else { return Ok(inputs) };
-        inputs.insert(details::STORED.to_owned(), given.keys().cloned().collect::<Vec<_>>().into());
-        inputs.extend(given.into_iter().filter(|(key, value)| !holds(&request.old_inputs, key) && !value.is_null()));
+        let details = inputs.remove(details::STORED).unwrap_or_default();
+        inputs.extend(details.get("named").map(|named| (details::STORED.to_owned(), named.clone())));
+        for (key, value) in details.get("given").and_then(Value::as_object).into_iter().flatten() {
+            if request.old_inputs.is_empty() || !holds(&request.old_inputs, key) {
+                call.notice(&format!(
+                    "`{key}` counts as it is given now, and `ignoreChanges` holds from the next run on"
+                ));
+                inputs.insert(key.clone(), value.clone());
+            }
+        }
         Ok(inputs)
     }
 
