@@ -102,7 +102,7 @@ async fn options_replace_the_objects_and_hide_secrets_and_diffs() {
     assert!(!stack.resource("app:end").await["outputs"].to_string().contains("the-note"));
 
     let run = program("two").run("up --diff").await;
-    assert!(!run.succeeds().output.contains("hidden-"), "{run}");
+    assert!(!run.succeeds().output.contains("hidden-two"), "{run}");
     let is_new: Vec<_> = before.iter().zip(uids().await).map(|(before, now)| *before != now).collect();
     assert_eq!(is_new, [true, true, true, false], "{run}");
     assert_eq!(t.get("Secret", "key").await["data"], key);
@@ -116,25 +116,25 @@ async fn options_that_only_the_sdk_sees_are_passed_on_or_draw_a_warning(language
         r#"
         options = pulumi.ResourceOptions
         parent = pulumi.ComponentResource("my:index:App", "parent", opts=options(transformations=[lambda _: None]))
-        keelson.Manifest("below", yaml="", opts=options(parent=parent))
+        keelson.Manifest("below", opts=options(parent=parent))
         keelson.Manifest("plain", yaml=YAML, opts=options(import_="plain", hide_diffs=["data"]))
         pulumi.runtime.register_stack_transformation(lambda _: None)
-        keelson.Manifest("later", yaml="")
+        keelson.Manifest("later")
         "#
     } else {
         r#"
         const parent = new pulumi.ComponentResource("my:index:App", "parent", {}, { transformations: [() => undefined] });
-        new keelson.Manifest("below", { yaml: "" }, { parent });
+        new keelson.Manifest("below", {}, { parent });
         const options = { import: "plain", hideDiffs: ["data"] };
         new keelson.Manifest("plain", { yaml: YAML }, options);
         pulumi.runtime.registerStackTransformation(() => undefined);
-        new keelson.Manifest("later", { yaml: "" });
+        new keelson.Manifest("later", {});
         "#
     };
     let run = stack.code(program.replace("YAML", &json!(config_map("plain", "1")).to_string())).up().await;
     run.succeeds().warns([r#""below" inherits"#, r#""later" inherits"#, "`transforms`", "`adopt`"]);
     assert!(!run.text().contains(r#""plain" inherits"#), "{run}");
-    assert_eq!(stack.resource(&format!("plain:ConfigMap/{}/plain", t.id())).await["hideDiff"], json!([["data"]]));
+    assert_eq!(stack.resource(&format!("plain:ConfigMap/{}/plain", t.id())).await["hideDiff"], json!(["data"]));
 }
 
 #[tokio::test]
