@@ -20,7 +20,7 @@ pub const DOWNLOAD_URL: Option<&str> = None;
 /// The committed result of [`generate`].
 pub const SCHEMA_JSON: &str = include_str!("../../schema.json");
 
-/// The input in which the SDKs pass the URNs of a Release's `aliases`. The engine tells a provider nothing of them.
+/// The input in which the SDKs pass the URNs of `aliases`. Only newer engines tell a provider of them, and only Construct.
 pub const ALIASES_INPUT: &str = "__aliasUrns";
 
 /// The types of pulumi-kubernetes whose state each of ours takes over.
@@ -124,9 +124,7 @@ fn release(converter: &mut Converter) -> Result<Value, Unsupported> {
         outputs.required.push(identity.to_owned());
         inputs.properties[identity]["willReplaceOnChanges"] = true.into();
     }
-    let mut release = movable(inputs, outputs, RELEASE_ALIASES);
-    release["language"]["sdk-gen"]["aliasesInput"] = ALIASES_INPUT.into();
-    Ok(release)
+    Ok(movable(inputs, outputs, RELEASE_ALIASES))
 }
 
 fn component<I: JsonSchema, O: JsonSchema>(converter: &mut Converter, aliases: &[&str]) -> Result<Value, Unsupported> {
@@ -143,7 +141,7 @@ fn movable(inputs: Fields, outputs: Fields, aliases: &[&str]) -> Value {
     let retired = advice(retired::RESOURCE_INPUTS, &inputs);
     let mut resource = resource(inputs, outputs);
     resource["aliases"] = aliases.iter().map(|token| json!({"type": token})).collect();
-    resource["language"] = json!({"sdk-gen": {"retired": retired}});
+    resource["language"] = json!({"sdk-gen": {"retired": retired, "aliasesInput": ALIASES_INPUT}});
     resource
 }
 

@@ -43,7 +43,7 @@ use std::ops::ControlFlow;
 use anyhow::{Result, ensure};
 use keelson_cluster::Reporter;
 use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Map, Value};
-use keelson_schema::{pulumi, token};
+use keelson_schema::token;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -80,9 +80,7 @@ impl<T: JsonSchema + DeserializeOwned + 'static> Opened<T> {
     ) -> Result<ControlFlow<ConstructResponse, Self>> {
         let context = &call.context;
         family::check_providers(&context.own_provider, &request.options)?;
-        let hidden = request.inputs.remove(pulumi::HIDE_DIFFS_INPUT).unwrap_or_default();
-        request.options.hide_diffs =
-            hidden.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect();
+        resource_options::take_from_inputs(&mut request);
         let options = Given::new(request.options.clone(), inputs::names::<T>());
         options.make_secret(&mut request.inputs);
         inputs::mark_secrets::<T>(&mut request.inputs);

@@ -138,6 +138,17 @@ async fn options_that_only_the_sdk_sees_are_passed_on_or_draw_a_warning(language
 }
 
 #[tokio::test]
+async fn an_alias_keeps_a_charts_name_on_the_oldest_engine() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("map.yaml", config_map("{{ .Release.Name }}", "1"));
+    let stack = Stack::new(t.home(), Engine::Oldest, Language::Python).await;
+    stack.code(format!(r#"keelson.Chart("app", chart="{chart}")"#)).up().await.succeeds();
+    let options = r#"pulumi.ResourceOptions(aliases=[pulumi.Alias(name="app")])"#;
+    stack.code(format!(r#"keelson.Chart("web", chart="{chart}", opts={options})"#)).up().await.succeeds();
+    assert_eq!(t.names("ConfigMap").await, ["app"]);
+}
+
+#[tokio::test]
 async fn ignoring_everything_freezes_the_objects_and_a_newly_ignored_input_stays() {
     let t = Test::new().await;
     let chart = app(&t)
