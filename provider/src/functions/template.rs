@@ -3,6 +3,8 @@
 use anyhow::{Context, Result};
 use keelson_chart::{HookEvent, KubeVersion, RenderOptions, Rendered};
 use keelson_cluster::Object;
+use keelson_limits::budget::{COPIES, Charge};
+use keelson_limits::footprint;
 use keelson_pulumi_plugin::{Map, Marks, Path, Value};
 use keelson_schema::TemplateArgs;
 
@@ -75,11 +77,15 @@ fn manifest(rendered: &Rendered, args: &TemplateArgs) -> String {
 }
 
 fn crds(rendered: &Rendered) -> Result<Vec<Value>> {
-    let mut objects = Vec::new();
+    let (mut objects, mut charge) = (Vec::new(), Charge::new(rendered.manifests.cost));
     for file in &rendered.crds {
         let text = keelson_yaml::decode_text(&file.data).with_context(|| file.name.clone())?;
+        // It goes into the manifest too, and both into the reply.
+        charge.add(COPIES * text.len()).with_context(|| file.name.clone())?;
         for object in Object::parse_all(&file.name, &text) {
-            objects.push(object?.into_value().into());
+            let object = object?.into_value();
+            charge.add(footprint::of_json(&object)).with_context(|| file.name.clone())?;
+            objects.push(object.into());
         }
     }
     Ok(objects)

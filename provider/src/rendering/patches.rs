@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use keelson_chart::{Document, Manifests};
+use keelson_limits::{budget, footprint};
 use keelson_schema::Patch;
 use serde_json::Value as Json;
 
@@ -55,7 +56,7 @@ impl<'a> Patcher<'a> {
             let place = format!("`patches[{index}]` on {kind} {name}");
             match &step.edit {
                 Edit::Merge(overlay) => json_patch::merge(object, overlay),
-                Edit::Operations(operations) => json_patch::patch(object, operations).context(place)?,
+                Edit::Operations(operations) => operate(object, operations).context(place)?,
             }
             (step.has_matched, is_selected) = (true, true);
         }
@@ -99,6 +100,20 @@ pub(super) fn apply_to_manifests(patches: &[Patch], manifests: Manifests, namesp
     patcher.finish()?;
     patched.sort();
     Ok(patched)
+}
+
+/// One at a time, since each `copy` can double the object.
+fn operate(object: &mut Json, operations: &json_patch::Patch) -> Result<()> {
+    for (index, operation) in operations.iter().enumerate() {
+        if let Err(mut error) = json_patch::patch(object, std::slice::from_ref(operation)) {
+            error.operation = index;
+            return Err(error.into());
+        }
+        if matches!(operation, json_patch::PatchOperation::Copy(_)) {
+            budget::check(budget::COPIES * footprint::of_json(object))?;
+        }
+    }
+    Ok(())
 }
 
 impl Edit {

@@ -10,11 +10,6 @@ fn swelling(name: &str) -> String {
     config_map(name, "1") + &format!("few: &few [{}]\nmany: [{}]\n", "{a: 1},".repeat(1000), "*few,".repeat(100))
 }
 
-/// A preview by a plugin that has 4 GiB of address space.
-async fn preview(stack: &Driver) -> Run {
-    stack.limit_memory(4 << 30).preview().await
-}
-
 #[tokio::test]
 async fn input_that_is_too_large_is_refused_and_the_plugin_lives() {
     let t = Test::new().await;
@@ -23,16 +18,25 @@ async fn input_that_is_too_large_is_refused_and_the_plugin_lives() {
     t.write("swelling.yaml", swelling("a"));
     for resource in [RELEASE, CHART] {
         let stack = t.driver();
-        stack.declare(resource, "app", json!({"chart": chart, "valueYamlFiles": ["huge.yaml"]}));
-        preview(&stack).await.fails_with(["huge.yaml", "limit of 128 MiB"]);
+        stack.limit_memory(4 << 30).declare(resource, "app", json!({"chart": chart, "valueYamlFiles": ["huge.yaml"]}));
+        stack.preview().await.fails_with(["huge.yaml", "limit of 128 MiB"]);
         stack.set("app", "valueYamlFiles", secret(json!(["swelling.yaml", "swelling.yaml"])));
-        preview(&stack).await.fails_with([BUDGET]);
+        stack.preview().await.fails_with([BUDGET]);
     }
     let stack = t.driver();
-    stack.declare(MANIFEST, "all", json!({"files": ["/dev/zero"]}));
-    preview(&stack).await.fails_with(["/dev/zero", "limit of 128 MiB"]);
+    stack.limit_memory(4 << 30).declare(MANIFEST, "all", json!({"files": ["/dev/zero"]}));
+    stack.preview().await.fails_with(["/dev/zero", "limit of 128 MiB"]);
     (0..100).for_each(|number| drop(t.write(&format!("k8s/{number}.yaml"), swelling(&format!("a{number}")))));
-    preview(stack.set("all", "files", ["k8s/*.yaml"])).await.fails_with(["k8s/", BUDGET]);
+    stack.set("all", "files", ["k8s/*.yaml"]).preview().await.fails_with(["k8s/", BUDGET]);
+
+    let doubling: Vec<_> =
+        (0..40).map(|it| json!({"op": "copy", "from": "/data", "path": format!("/data/{it}")})).collect();
+    stack.declare(
+        MANIFEST,
+        "all",
+        json!({"yaml": config_map("a", "1"), "patches": [{"target": {}, "json": doubling}]}),
+    );
+    stack.preview().await.fails_with(["patches[0]", BUDGET]);
 }
 
 #[tokio::test]

@@ -206,3 +206,12 @@ fn refusals_name_their_limit() {
     chart.file("values.schema.json", nested);
     chart.we_refuse(&[], &["values.schema.json", "limit of 128 levels"]);
 }
+
+#[test]
+fn a_million_violations_are_not_all_collected() {
+    let chart = Fixture::new();
+    let forms = [r#"{"type": "string"}"#; 10].join(",");
+    chart.file("values.schema.json", format!(r#"{{"additionalProperties": {{"items": {{"anyOf": [{forms}]}}}}}}"#));
+    let sparse: Vec<_> = (0..15).map(|number| format!("a{number}[65536]=1")).collect();
+    chart.we_refuse(&["--set", &sparse.join(",")], &["a0[0]", "string"]);
+}

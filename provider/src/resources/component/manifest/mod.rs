@@ -160,6 +160,7 @@ fn marks_below(marks: &Marks, base: &Path) -> Marks {
 
 fn patch(members: &mut [Member], inputs: &Decoded<ManifestInputs>, namespace: &str) -> Result<()> {
     let mut patcher = Patcher::new(&inputs.value.apply.patches, namespace)?;
+    let mut charge = Charge::default();
     for member in members {
         let is_secret = inputs.is_secret("patches") || !member.marks.secret.is_empty();
         let before = is_secret.then(|| Value::map_from_json(member.object.value().clone()));
@@ -170,6 +171,7 @@ fn patch(members: &mut [Member], inputs: &Decoded<ManifestInputs>, namespace: &s
             let after = Value::map_from_json(member.object.value().clone());
             member.marks.secret.extend(diff::changes(&before, &after, |_| true).into_keys());
         }
+        charge.add(footprint::of_json(member.object.value())).context("`patches`")?;
     }
     // The target may be among what is unknown.
     if inputs.is_known() { patcher.finish() } else { Ok(()) }

@@ -17,6 +17,8 @@ use crate::dependencies::Node;
 use crate::{Host, RenderError};
 use compile::{Compiled, compile};
 
+/// Of larger values only the first violation is given: the validator collects them all before it hands one out.
+const MAX_SEARCHED_BYTES: usize = 8 << 20;
 const MAX_VIOLATIONS: usize = 50;
 const MAX_PROBLEM_CHARACTERS: usize = 300;
 
@@ -67,10 +69,13 @@ fn check(
             .map_err(|problem| RenderError::Schema { chart: node.name.clone(), problem })?;
         findings.warnings.extend(unread::warning(&node.name, &unread));
         let values = values.clone().into();
-        let _room = AsJson(&values).reserve()?;
+        let room = AsJson(&values).reserve()?;
         let instance = AsJson(&values).to_value();
         if !validator.is_valid(&instance) {
-            let errors = validator.iter_errors(&instance);
+            let errors: Box<dyn Iterator<Item = _>> = match room.bytes() {
+                ..=MAX_SEARCHED_BYTES => Box::new(validator.iter_errors(&instance)),
+                _ => Box::new(validator.validate(&instance).err().into_iter()),
+            };
             let errors = errors.filter(|error| unread.is_empty() || unread::is_certain(error)).take(MAX_VIOLATIONS);
             findings.violations.extend(errors.map(|error| Violation {
                 chart: node.name.clone(),
