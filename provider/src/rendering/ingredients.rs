@@ -60,7 +60,7 @@ impl Written {
         for (index, file) in typed.value.values.value_yaml_files.iter().enumerate() {
             let place = Path::of([FILES]).index(index);
             let contents = source::read_file(sources, file).await.with_context(|| format!("`{place}`"))?;
-            cost += contents.len();
+            cost += budget::COPIES * contents.len();
             budget::check(cost).with_context(|| format!("`{place}`"))?;
             let is_secret = typed.marks.secret.iter().any(|secret| place.starts_with(secret));
             files.push(ValuesFile { name: file_name(file, &place), contents, is_secret });

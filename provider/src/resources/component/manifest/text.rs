@@ -23,7 +23,12 @@ impl Text {
         let text = keelson_yaml::decode_text(&self.data).with_context(unreadable)?;
         let (mut objects, mut declares_none) = (Vec::new(), false);
         for document in documents(&text) {
-            let document = document.with_context(unreadable)?;
+            let document = document.with_context(|| match text.contains('\u{a0}') {
+                true => format!(
+                    "cannot read {name}, which has a no-break space (U+00A0) that YAML does not take for a space"
+                ),
+                false => unreadable(),
+            })?;
             declares_none |= is_written_empty_list(&document);
             let bytes = footprint::of_json(&document);
             let found = Object::from_document(name, document)?;
