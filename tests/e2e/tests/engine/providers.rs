@@ -76,7 +76,7 @@ async fn an_unknown_kubeconfig_deletes_nothing_and_reaches_no_cluster(engine: En
             plain = json!(config_map("plain", "1")),
         ))
     };
-    program(1).preview().await.does(Op::Create, "other").says(["`kubeconfig` is known"]);
+    program(1).preview().await.does(Op::Create, "other");
     stack.up().await.succeeds();
 
     let preview = program(2).preview().await;
@@ -85,6 +85,7 @@ async fn an_unknown_kubeconfig_deletes_nothing_and_reaches_no_cluster(engine: En
         ["source", "cluster", "other"].map(|name| (Op::Update, name)),
         "{preview}"
     );
+    preview.says(["`kubeconfig` is known"]);
     assert!(ambient.requests().is_empty());
 }
 

@@ -26,9 +26,8 @@ async fn a_component_whose_dependency_fails_keeps_its_objects_under_continue_on_
     program("valid", &format!("{as_chart}; {as_manifest}")).up().await.succeeds();
     let count = stack.resources().await.len();
 
-    // A dry run of a skipped child now fails, and so tells nothing of the other children.
-    let namespace = format!("/api/v1/namespaces/{}", t.id());
-    proxy.inject(move |request| request.path.starts_with(&namespace).then_some(Fault::Status(400)));
+    // The engine's dry run of the Chart's skipped *begin* fails, and so tells nothing of the other children.
+    proxy.inject_once(Fault::Status(400), |request| request.touches("key"));
     let run = program("Not_Valid", &format!("{as_chart}; {as_manifest}")).run("up --continue-on-error").await;
     assert!(t.exists("Secret", "key").await && t.exists("ConfigMap", "plain").await, "{run}");
     assert_eq!(stack.resources().await.len(), count);
