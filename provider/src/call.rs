@@ -8,7 +8,7 @@ use keelson_pulumi_plugin::{Error, Severity, Urn};
 
 use crate::context::Context;
 use crate::options::DEFAULT_TIMEOUT;
-use crate::redact::Redactor;
+use crate::redact::{Bounds, Redactor, is_credential_key, is_ordinary};
 
 /// Clones are cheap and share everything.
 #[derive(Clone)]
@@ -62,18 +62,12 @@ impl Call {
         if let Some(row) = self.status_row.get().filter(|_| outcome.is_ok()) {
             self.context.host.engine.clear_status(row);
         }
-        outcome.map_err(|error| match error.downcast_ref::<Error>() {
-            Some(Error::Partial(failure)) => {
-                let mut failure = failure.clone();
-                failure.reasons = failure.reasons.iter().map(|reason| self.redactor.redact(reason)).collect();
-                Error::Partial(failure)
-            }
-            _ => Error::Failed(self.redactor.redact(&format!("{error:#}"))),
-        })
+        outcome.map_err(|error| self.redactor.error(error))
     }
 
     fn log(&self, severity: Severity, message: &str) {
-        self.context.host.engine.log(severity, self.urn.as_ref(), self.redactor.redact(message));
+        let bounds = if severity == Severity::Status { Bounds::STATUS } else { Bounds::NOTICE };
+        self.context.host.engine.log(severity, self.urn.as_ref(), self.redactor.message(message, bounds));
     }
 }
 
@@ -91,5 +85,16 @@ impl Reporter for Call {
 
     fn warning(&self, message: &str) {
         self.log(Severity::Warning, message);
+    }
+
+    /// Programs keep their log level and their port in Secrets too.
+    fn hide_entry(&self, key: &str, value: &str) {
+        if is_credential_key(key) || !is_ordinary(value) {
+            self.redactor.hide(value);
+        }
+    }
+
+    fn description(&self, failure: &str) -> String {
+        self.redactor.message(failure, Bounds::DESCRIPTION)
     }
 }

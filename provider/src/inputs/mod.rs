@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::conform::Conformer;
-pub use self::secrets::mark_secrets;
+pub use self::secrets::{mark_secrets, marked_config};
 use crate::connection::IDENTITY_KEY;
 
 /// Keys that the engine adds to a provider's configuration.

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use keelson_pulumi_plugin::{Map, Value};
+use keelson_schema::ProviderConfig;
 use schemars::JsonSchema;
+use serde_json::Value as Json;
 
 use super::shape::{self, Field, Shape};
 
@@ -12,6 +14,18 @@ pub fn mark_secrets<T: JsonSchema + 'static>(properties: &mut Map) {
     if let Shape::Record(fields) = &*shape::of::<T>() {
         mark_fields(properties, fields);
     }
+}
+
+/// A provider's configuration with only its secret parts marked, also where it has arrived as JSON text.
+pub fn marked_config(properties: &Map) -> Map {
+    let parsed =
+        |value: &Value| serde_json::from_str::<Json>(value.as_str()?).ok().filter(|it| it.is_object() || it.is_array());
+    let mut config = properties.clone();
+    for (_, value) in config.iter_mut().filter(|(name, _)| *name != "kubeconfig") {
+        *value = parsed(value).map_or_else(|| std::mem::take(value), Value::from_wire_json);
+    }
+    mark_secrets::<ProviderConfig>(&mut config);
+    config
 }
 
 fn mark_fields(map: &mut Map, fields: &BTreeMap<String, Field>) {

@@ -5,6 +5,8 @@ use base64::engine::general_purpose::STANDARD;
 use keelson_pulumi_plugin::{Path, Segment, Value};
 use serde_json::Value as Json;
 
+use crate::redact::decoded_text;
+
 /// Shorter words are too often valid base64 by accident.
 const SHORTEST_BASE64: usize = 8;
 
@@ -27,12 +29,16 @@ fn visit(value: &mut Value, disguise: Disguise, is_secret: bool) {
         Value::Array(items) => items.iter_mut().for_each(|item| visit(item, disguise, is_secret)),
         Value::Object(map) => map.values_mut().for_each(|item| visit(item, disguise, is_secret)),
         Value::String(secret) if is_secret => *secret = text(secret),
-        Value::Number(number) if is_secret => {
-            *number = if *number + 1.0 == *number { *number / 2.0 } else { *number + 1.0 }
-        }
+        Value::Number(secret) if is_secret => *secret = number(*secret),
         Value::Bool(flag) if is_secret && disguise == Disguise::Everything => *flag = !*flag,
         _ => {}
     }
+}
+
+/// The decoy of a number has as many digits, and another in each place.
+fn number(secret: f64) -> f64 {
+    let decoy = secret.to_string().chars().map(other_character).collect::<String>().parse::<f64>();
+    decoy.ok().filter(|decoy| decoy.is_finite()).unwrap_or(secret / 2.0)
 }
 
 /// The decoy of a text. That of base64 is base64 of a decoy, so that decoding it still gives text.
@@ -52,12 +58,6 @@ pub fn secret_data(encoded: &str) -> String {
             STANDARD.encode(STANDARD.decode(encoded).unwrap_or_default().iter().map(|byte| !byte).collect::<Vec<_>>())
         }
     }
-}
-
-/// The printable text that some base64 holds.
-pub fn decoded_text(encoded: &str) -> Option<String> {
-    let text = String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?;
-    text.chars().all(|character| !character.is_control() || character.is_whitespace()).then_some(text)
 }
 
 /// `--set` assignments with the same paths, and decoys for values.
@@ -118,6 +118,12 @@ mod tests {
         let secret = "azAZ0189é";
         assert!(secret.chars().zip(text(secret).chars()).all(|(real, decoy)| real != decoy));
         assert_ne!(text("!?!"), "!?!");
+    }
+
+    #[test]
+    fn every_digit_of_a_numbers_decoy_differs() {
+        assert_eq!([48_213_907.0, 0.0, -9.5].map(number), [59_324_118.0, 1.0, -1.6]);
+        assert!(number(f64::MAX) < f64::MAX);
     }
 
     #[test]

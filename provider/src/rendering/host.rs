@@ -11,7 +11,7 @@ use keelson_cluster::{Cluster, Operation};
 use serde_json::Value as Json;
 use tokio::runtime::Handle;
 
-use super::{Setting, decoy};
+use super::{Setting, looked_up};
 use crate::context::Context;
 
 /// Moves every part of a date and a time.
@@ -74,15 +74,11 @@ impl World {
         self.unseen.as_ref().is_none_or(|(key, value)| object["metadata"]["annotations"][*key] != *value)
     }
 
-    /// The entries of `data` in every Secret that was looked up.
+    /// The data of every Secret that was looked up.
     pub fn looked_up_secrets(&self) -> Vec<String> {
-        let mut found = Vec::new();
-        let mut answers = lock(&self.answers);
-        let secrets = answers.iter_mut().filter(|([_, kind, ..], _)| kind == "Secret");
-        for answer in secrets.filter_map(|(_, answer)| answer.as_mut()) {
-            each_secret_entry(answer, &mut |entry| found.push(entry.clone()));
-        }
-        found
+        let answers = lock(&self.answers);
+        let secrets = answers.iter().filter(|([_, kind, ..], _)| kind == "Secret");
+        secrets.filter_map(|(_, answer)| answer.as_ref()).flat_map(looked_up::secrets_in).collect()
     }
 
     fn lookup(&self, query: Lookup<'_>) -> Result<Option<Json>, String> {
@@ -136,7 +132,7 @@ impl Host for View {
     fn lookup(&self, query: Lookup<'_>) -> Result<Option<Json>, String> {
         let mut answer = self.world.lookup(query)?;
         if let Some(secrets) = answer.as_mut().filter(|_| self.disguises_secrets && query.kind == "Secret") {
-            each_secret_entry(secrets, &mut |entry| *entry = decoy::secret_data(entry));
+            looked_up::disguise(secrets);
         }
         Ok(answer)
     }
@@ -168,19 +164,6 @@ impl Environment for View {
 
     fn certificate_generated(&self, common_name: &str, expires: Timestamp) {
         lock(&self.certificates).push(Certificate { common_name: common_name.to_owned(), expires });
-    }
-}
-
-/// Visits the `data` of a Secret, or of each Secret in a list.
-fn each_secret_entry(answer: &mut Json, visit: &mut impl FnMut(&mut String)) {
-    if let Some(Json::Array(items)) = answer.get_mut("items") {
-        items.iter_mut().for_each(|item| each_secret_entry(item, visit));
-    } else if let Some(Json::Object(data)) = answer.get_mut("data") {
-        for entry in data.values_mut() {
-            if let Json::String(entry) = entry {
-                visit(entry);
-            }
-        }
     }
 }
 

@@ -4,9 +4,12 @@
 //! [`Recipe::render`] renders. It renders again with decoys in place of each of secrets, unknowns and chance, if
 //! there are any, and a field that differs came from them, through whatever functions.
 
+mod assigned;
 mod decoy;
+mod derived;
 mod host;
 mod ingredients;
+mod looked_up;
 mod masking;
 mod output;
 pub mod patches;
@@ -14,10 +17,12 @@ mod post_render;
 mod recipe;
 mod run;
 mod trace;
+mod words;
 
 use keelson_chart::{Capabilities, KubeVersion, RenderOptions};
 use keelson_cluster::{Cluster, Operation};
 
+pub use self::assigned::assigned_secrets;
 pub use self::host::{Certificate, Chance};
 pub use self::output::{Output, Traced, secret_data};
 pub use self::recipe::Recipe;

@@ -3,12 +3,11 @@
 use anyhow::Result;
 use keelson_chart::{Document, Rendered};
 use keelson_cluster::Object;
-use keelson_pulumi_plugin::{Path, Value};
+use keelson_pulumi_plugin::Path;
 use serde_json::Value as Json;
 
+use super::Certificate;
 use super::trace::{self, Trace};
-use super::{Certificate, decoy};
-use crate::redact::Redactor;
 
 /// The result of [`super::Recipe::render`]. Its methods count on `rendered.manifests` staying as it is.
 pub struct Output {
@@ -80,23 +79,6 @@ impl Output {
             let is_touched = [&self.secret, &self.unknown, &self.random].iter().any(|trace| trace.touches(index));
             is_touched || document.kind == "Secret" || document.kind.ends_with("List")
         })
-    }
-
-    /// Keeps what templates made of secrets, and generated Secret data, out of later messages.
-    pub(super) fn hide_derived_secrets(&self, redactor: &Redactor) {
-        for (index, document) in trace::documents(&self.rendered).enumerate() {
-            let is_secret = document.kind == "Secret";
-            let generated = self.random.in_document(index).iter().filter(|_| is_secret);
-            let mut fields = self.secret.in_document(index).iter().chain(generated).peekable();
-            if fields.peek().is_none() {
-                continue;
-            }
-            let object = Value::from(document.to_json().unwrap_or_default());
-            for text in fields.filter_map(|field| object.at(field)?.as_str()) {
-                redactor.hide(text);
-                decoy::decoded_text(text).filter(|_| is_secret).inspect(|decoded| redactor.hide(decoded));
-            }
-        }
     }
 
     fn origins(&self, has: impl Fn(&Trace) -> bool) -> Origins {

@@ -11,7 +11,7 @@ use keelson_schema::ChartSource;
 use serde_json::{Value as Json, json};
 
 use super::ingredients::{self, Ingredients, VALUES, Written};
-use super::{decoy, patches};
+use super::{assigned_secrets, decoy, patches};
 use crate::call::Call;
 use crate::source;
 
@@ -45,8 +45,9 @@ impl Recipe {
         let sources = &call.context.sources;
         let chart = source::chart(sources, op, chart).await?;
         let mut written = op.run("reading the values files", Written::read(sources, properties)).await??;
-        written.secret_files().for_each(|file| call.redactor().hide_secrets_in(&file));
-        call.redactor().hide_secrets_in(&written.properties);
+        let inside = written.secret_files().chain([assigned_secrets(properties)]);
+        inside.for_each(|secrets| call.redactor().remember_secrets_in(&secrets));
+        call.redactor().remember_secrets_in(&written.properties);
 
         let mut second_guess = None;
         if !unknown.is_empty() {

@@ -12,6 +12,13 @@ pub fn changes(old: &Map, new: &Map, include: impl Fn(&str) -> bool) -> BTreeMap
     walk.changes
 }
 
+/// Whether something that the outputs repeat in plain text has become secret.
+pub fn has_new_secret(old: &Map, new: &Map) -> bool {
+    let (was_secret, old_inputs) = (Value::map_marks(old).secret, Value::Object(old.clone()));
+    let was_plain = |path: &Path| old_inputs.at(path).is_some() && !was_secret.iter().any(|old| path.starts_with(old));
+    Value::map_marks(new).secret.iter().any(was_plain)
+}
+
 #[derive(Default)]
 struct Walk {
     path: Path,

@@ -226,16 +226,11 @@ impl ApiStatus {
     }
 }
 
-/// `text`, cut to about `limit` bytes.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
-    if text.len() <= limit { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
-}
-
 impl fmt::Display for ApiStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let brief = self.causes.iter().filter_map(|cause| Some((&cause.message, cause.without_quoted_object()?)));
         let message = brief.fold(self.message.clone(), |message, (whole, brief)| message.replace(whole, brief));
-        let message = shorten(message.trim_start_matches(" \"\" is invalid: patch: "), 4000);
+        let message = message.trim_start_matches(" \"\" is invalid: patch: ");
         match self.code {
             401 => write!(f, "the cluster rejected the credentials (401 Unauthorized); they may have expired"),
             code if self.reason.is_empty() => write!(f, "{message} ({code})"),

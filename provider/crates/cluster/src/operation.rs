@@ -13,6 +13,8 @@ use crate::{Error, Result};
 const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
 /// Where an operation's messages go. No method may block.
+///
+/// Messages and errors are not cut short on their way there, since the secrets in them could then not be found.
 pub trait Reporter: Send + Sync {
     /// A passing line that replaces the one before it.
     fn status(&self, line: &str);
@@ -20,6 +22,10 @@ pub trait Reporter: Send + Sync {
     fn notice(&self, message: &str);
     /// Something that the user should look into, which stays.
     fn warning(&self, message: &str);
+    /// An entry of a Secret, which later messages may quote.
+    fn hide_entry(&self, key: &str, value: &str);
+    /// A failure as it may be written down in the cluster: short, and without secrets.
+    fn description(&self, failure: &str) -> String;
 }
 
 struct Silent;
@@ -28,6 +34,12 @@ impl Reporter for Silent {
     fn status(&self, _: &str) {}
     fn notice(&self, _: &str) {}
     fn warning(&self, _: &str) {}
+    fn hide_entry(&self, _: &str, _: &str) {}
+
+    /// It knows no secret, so it vouches for no text.
+    fn description(&self, _: &str) -> String {
+        "failed".to_owned()
+    }
 }
 
 /// One piece of work on behalf of a user. Clones share everything.
@@ -120,6 +132,15 @@ impl Operation {
         if self.is_new(message) {
             self.reporter.warning(message);
         }
+    }
+
+    /// A failure as it may be written down in the cluster: short, and without secrets.
+    pub fn description(&self, failure: &str) -> String {
+        self.reporter.description(failure)
+    }
+
+    pub(crate) fn hide_entry(&self, key: &str, value: &str) {
+        self.reporter.hide_entry(key, value);
     }
 
     fn is_new(&self, message: &str) -> bool {

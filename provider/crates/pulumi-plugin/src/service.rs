@@ -41,8 +41,9 @@ impl<P: Provider> Service<P> {
     }
 }
 
-fn crashed(error: JoinError) -> Error {
-    Error::new(format_args!("the provider hit a bug, please report it: {error}"))
+/// The panic's own message is left out, since it may quote a secret.
+fn crashed(_: JoinError) -> Error {
+    Error::new("the provider hit a bug, please report it: a call panicked")
 }
 
 #[tonic::async_trait]

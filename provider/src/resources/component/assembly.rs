@@ -23,7 +23,7 @@ use super::names::{ChildName, Listed};
 use super::roll_call::Roll;
 use super::settings::Settings;
 use super::stages::Stages;
-use super::{live, members, ownership, peer, unchanged};
+use super::{live, members, ownership, peer, secrets, unchanged};
 use crate::call::Call;
 use crate::resources::stored;
 
@@ -73,7 +73,7 @@ impl Assembly<'_> {
             member.marks.secret.extend(named.map(|key| Path::of([key])));
         }
         let digest = self.digest_for_hook(&members);
-        self.call.context.component_secrets.absorb(self.call.redactor());
+        secrets::share_remembered(self.call);
         let (templated, members) = members.into_iter().partition(|member| member.object.reference().is_crd());
         let crds = tokio::task::spawn_blocking(|| crds.with_templated(templated)).await??;
         let stamp = ownership::stamp(self.call, &self.family.urn);
@@ -238,12 +238,7 @@ impl Assembly<'_> {
     /// The inputs of *begin* or *end*.
     fn inputs(&self, details: &impl serde::Serialize, events: [HookEvent; 3]) -> Map {
         let mut details = stored::to_map(details);
-        // A destroy constructs nothing, so this is all that it has to keep secrets out of a delete hook's logs.
-        let [.., deletion] = events;
-        if self.hooks_at(events).any(|(hook, _)| hook.runs_at(deletion)) {
-            let secrets = self.call.redactor().short_secrets();
-            details.extend((!secrets.is_empty()).then(|| ("secrets".to_owned(), Value::secret(secrets))));
-        }
+        secrets::add_to(&mut details, self.call);
         let mut details = Value::from(details);
         for (index, (_, member)) in self.hooks_at(events).enumerate() {
             let fields = [("manifest", member.is_secret()), ("name", members::touches_name(&member.marks.secret))];

@@ -293,7 +293,9 @@ impl Construction<'_> {
             Some(object) => self.family.member(&ChildName::single(token::KEPT_VALUES), &object, inputs, after).await?,
             None => self.family.single(token::KEPT_VALUES, inputs, after).await?,
         };
-        stored::from_map(&child.map(|child| child.outputs).unwrap_or_default())
+        let outputs = child.map(|child| child.outputs).unwrap_or_default();
+        outputs.values().for_each(|kept| self.call.redactor().remember_secrets_in(kept));
+        stored::from_map(&outputs)
     }
 
     /// Whether a hook's object has a lasting name that may be in plain text in the state.
@@ -364,7 +366,7 @@ impl Contents {
         for traced in output.objects() {
             let Traced { object, taint, hook } = traced?;
             let mut marks = Marks { secret: taint.secret, unknown: taint.unknown };
-            if output.untraceable().secret && redactor.redact(object.name()) != object.name() {
+            if output.untraceable().secret && redactor.finds(object.name()) {
                 marks.secret.push(Path::of(["metadata", "name"]));
             }
             let member = Member { generated: taint.random, ..Member::new(object, marks) };

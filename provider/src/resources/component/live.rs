@@ -56,7 +56,13 @@ async fn read_one(
 
 /// The outputs named in [`KEYS`]. Objects outside `namespace` are keyed by `namespace/name`. A refresh gives the
 /// `earlier` outputs.
-pub fn outputs(namespace: &str, entries: &[Entry], objects: Vec<Option<Object>>, earlier: Option<&Map>) -> Map {
+pub fn outputs(
+    step: &Step<'_>,
+    namespace: &str,
+    entries: &[Entry],
+    objects: Vec<Option<Object>>,
+    earlier: Option<&Map>,
+) -> Map {
     let mut groups_of_kind: HashMap<&str, HashSet<&str>> = HashMap::new();
     for Entry { object, .. } in entries {
         groups_of_kind.entry(&object.0.kind).or_default().insert(object.0.group());
@@ -81,7 +87,9 @@ pub fn outputs(namespace: &str, entries: &[Entry], objects: Vec<Option<Object>>,
         }
         resources.entry(kind).or_default().insert(name, summary(object, live, secret));
     }
-    KEYS.map(str::to_owned).into_iter().zip([Value::object(resources), services.into(), ingresses.into()]).collect()
+    let mut outputs = [Value::object(resources), services.into(), ingresses.into()];
+    outputs.iter_mut().for_each(|output| _ = step.redactor().mark(output));
+    KEYS.map(str::to_owned).into_iter().zip(outputs).collect()
 }
 
 fn addresses(live: &Object) -> Value {

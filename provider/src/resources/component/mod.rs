@@ -33,6 +33,7 @@ mod peer;
 mod resource_options;
 mod roll_call;
 mod rosters;
+mod secrets;
 mod settings;
 mod stages;
 mod stopwatch;
@@ -84,7 +85,7 @@ impl<T: JsonSchema + DeserializeOwned + 'static> Opened<T> {
         let options = Given::new(request.options.clone(), inputs::names::<T>());
         options.make_secret(&mut request.inputs);
         inputs::mark_secrets::<T>(&mut request.inputs);
-        call.redactor().absorb(&Redactor::of(&[&request.inputs]));
+        call.redactor().include(&Redactor::of(&[&request.inputs]));
         let mut inputs = inputs::decode(&request.inputs)?;
         let lineage = Lineage {
             predecessors,
@@ -111,7 +112,7 @@ impl<T: JsonSchema + DeserializeOwned + 'static> Opened<T> {
         if family.holds_inputs() {
             family.apply_ignore_changes(&mut properties).await?;
             family.options.make_secret(&mut properties);
-            call.redactor().absorb(&Redactor::of(&[&properties]));
+            call.redactor().include(&Redactor::of(&[&properties]));
             inputs = inputs::decode(&properties)?;
         }
         Ok(ControlFlow::Continue(Self { call, family, inputs, properties }))

@@ -16,6 +16,9 @@ use crate::resources::stored;
 /// The input that holds them. Only what differs from the default is stored, so most children lack it.
 pub const KEY: &str = "keelsonOptions";
 
+/// The options that hold the user's text.
+const RULES: [&str; 3] = ["waitFor", "ignoreDrift", "recreateOnImmutableChange"];
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
@@ -29,6 +32,9 @@ pub struct Settings {
     /// The epoch follows from a seed that only this preview has.
     #[serde(skip)]
     pub is_provisional: bool,
+    /// The rules that the program gave as secrets.
+    #[serde(skip)]
+    pub secret_rules: Vec<&'static str>,
     /// The objects that must be ready before this child's is applied.
     pub needs: Vec<Listed>,
     /// The run cannot tell what the child will be, or is not to change it: take its inputs from state.
@@ -44,11 +50,13 @@ impl Settings {
         // A rule that cannot be read must fail before the first child is written, not at the last.
         options::wait(&wait)?;
         options::apply(&apply, MANAGER)?;
-        Ok(Self { apply, wait, allow_restart_on_move: moving.allow_restart_on_move, ..Self::default() })
+        let secret_rules = RULES.into_iter().filter(|rules| inputs.is_secret(rules)).collect();
+        Ok(Self { apply, wait, allow_restart_on_move: moving.allow_restart_on_move, secret_rules, ..Self::default() })
     }
 
     pub fn of(inputs: &Map) -> Result<Self> {
-        stored::part(inputs, KEY)
+        let is_secret = |rules: &&str| inputs.get(KEY).and_then(|given| given.get(rules)).is_some_and(Value::is_secret);
+        Ok(Self { secret_rules: RULES.into_iter().filter(is_secret).collect(), ..stored::part(inputs, KEY)? })
     }
 
     /// The part that matters to one object's own step.
@@ -88,6 +96,10 @@ impl Settings {
         if let Some(epoch) = given.get_mut("epoch").filter(|_| self.is_provisional) {
             *epoch = Value::Unknown;
         }
+        given
+            .iter_mut()
+            .filter(|(key, _)| self.secret_rules.contains(&key.as_str()))
+            .for_each(|(_, rules)| rules.make_secret());
         inputs.remove(KEY);
         if !given.is_empty() {
             inputs.insert(KEY.to_owned(), given.into());

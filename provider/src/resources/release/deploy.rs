@@ -59,9 +59,10 @@ pub async fn unchanged(subject: &Subject<'_>, release: &Release, turn: &Turn) ->
     let last = turn.history.last().ok_or_else(|| Error::Raced(subject.id().clone()))?;
     let record = release.read(&turn.op, last.number).await?;
     let found = release.inspect(&turn.op, &record, None, outputs::has_addresses).await?;
-    let Provenance { secrecy, sensitive, .. } = Provenance::carried_over(subject);
+    let Provenance { secrecy, sensitive, .. } = Provenance::carried_over(subject, turn).await;
     let state = State { deployed: Some(last.uid.clone()), sensitive, ..state(subject, turn) };
-    let report = Report { record: &record, objects: &found.objects, live: &found.live, drift: Vec::new(), secrecy };
+    let (objects, live, redactor) = (&found.objects, &found.live, subject.call.redactor());
+    let report = Report { record: &record, objects, live, drift: Vec::new(), secrecy, redactor };
     outputs::complete(subject.properties, report, &state)
 }
 
@@ -71,7 +72,8 @@ fn succeeded(subject: &Subject, turn: &Turn, deployed: &Deployed, provenance: Pr
     let before = state(subject, turn);
     let left_crds_alone = left_crds_alone.unwrap_or(before.left_crds_alone);
     let state = State { deployed: Some(revision.uid.clone()), sensitive, left_crds_alone, ..before };
-    let report = Report { record, objects, live, drift: Vec::new(), secrecy: provenance.secrecy };
+    let (secrecy, redactor) = (provenance.secrecy, subject.call.redactor());
+    let report = Report { record, objects, live, drift: Vec::new(), secrecy, redactor };
     outputs::complete(subject.properties, report, &state)
 }
 
@@ -81,6 +83,7 @@ fn failed(subject: &Subject, turn: &Turn, failure: Failure, provenance: Provenan
         return Ok(if failure.aftermath.is_some() { anyhow::anyhow!("{failure}") } else { failure.error.into() });
     };
     // The objects are now partly as they were and partly as rendered.
+    subject.state().secrets.iter().for_each(|secret| subject.call.redactor().remember(secret));
     let sensitive = stored(provenance.sensitive.union(subject.state().sensitive), provenance.secrecy);
     let state = State { deployed: None, sensitive, ..state(subject, turn) };
     let outputs = outputs::partial(subject.properties, record, provenance.secrecy, &state)?;
@@ -88,7 +91,7 @@ fn failed(subject: &Subject, turn: &Turn, failure: Failure, provenance: Provenan
 }
 
 fn state(subject: &Subject, turn: &Turn) -> State {
-    State { token: turn.admission.stamp.token, ..subject.state() }
+    State { token: turn.admission.stamp.token, secrets: subject.call.redactor().remembered(), ..subject.state() }
 }
 
 /// A set of fields names their objects, so it cannot be stored if names are secret.

@@ -15,7 +15,7 @@ use super::state::State;
 use super::subject::{Before, Subject, stamp};
 use crate::call::Call;
 use crate::claims::Holding;
-use crate::resources::diff::changes;
+use crate::resources::diff::{changes, has_new_secret};
 
 /// The inputs that go into a revision as they are.
 const CONTENT_INPUTS: [&str; 4] = ["postRenderer", "patches", "description", "labels"];
@@ -152,11 +152,4 @@ fn significant(inputs: &Map) -> Map {
         _ => false,
     };
     inputs.iter().filter(|(_, value)| !is_empty(value)).map(|(key, value)| (key.clone(), value.clone())).collect()
-}
-
-/// Whether something that the outputs repeat in plain text has become secret.
-pub fn has_new_secret(old: &Map, new: &Map) -> bool {
-    let (was_secret, old_inputs) = (Value::map_marks(old).secret, Value::Object(old.clone()));
-    let was_plain = |path: &Path| old_inputs.at(path).is_some() && !was_secret.iter().any(|old| path.starts_with(old));
-    Value::map_marks(new).secret.iter().any(was_plain)
 }

@@ -5,6 +5,7 @@ mod deploy;
 mod diff;
 mod fields;
 mod identity;
+mod imported_values;
 mod listing;
 mod outputs;
 mod peer;

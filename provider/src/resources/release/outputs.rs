@@ -12,6 +12,7 @@ use super::check::RESOLVED;
 use super::fields::{Fields, spell};
 use super::state::State;
 use crate::inputs;
+use crate::redact::Redactor;
 use crate::resources::addresses;
 
 pub const DRIFT: &str = "drift";
@@ -47,6 +48,7 @@ pub struct Report<'a> {
     pub live: &'a [Object],
     pub drift: Vec<String>,
     pub secrecy: Secrecy,
+    pub redactor: &'a Redactor,
 }
 
 pub fn status(record: &Record) -> ReleaseStatus {
@@ -76,6 +78,8 @@ pub fn complete(inputs: &Map, report: Report, state: &State) -> Result<Map> {
         let hides_notes = key == "notes" && report.secrecy.notes && !record.info.notes.is_empty();
         if hides_notes || report.secrecy.names && NAMING.contains(&key.as_str()) {
             value.make_secret();
+        } else if key != "status" {
+            report.redactor.mark(value);
         }
     }
     let mut outputs = repeated(inputs);
@@ -86,7 +90,8 @@ pub fn complete(inputs: &Map, report: Report, state: &State) -> Result<Map> {
 
 /// The outputs of a revision that failed.
 pub fn partial(inputs: &Map, record: &Record, secrecy: Secrecy, state: &State) -> Result<Map> {
-    let mut outputs = complete(inputs, Report { record, objects: &[], live: &[], drift: Vec::new(), secrecy }, state)?;
+    let report = Report { record, objects: &[], live: &[], drift: Vec::new(), secrecy, redactor: &Redactor::default() };
+    let mut outputs = complete(inputs, report, state)?;
     outputs.retain(|key, _| !BULKY.contains(&key.as_str()));
     outputs.insert("notes".to_owned(), "".into());
     Ok(outputs)

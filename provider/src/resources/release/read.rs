@@ -6,6 +6,7 @@ use keelson_release::{Record, Revision, Stamp, Status};
 
 use super::check::{CHART_NAME, RESOLVED, VALUES_DIGEST, VERSION, values_digest};
 use super::fields::Fields;
+use super::imported_values::marked_for_generated_code;
 use super::outputs::{self, Report, Secrecy};
 use super::state::State;
 use super::subject::Subject;
@@ -48,12 +49,23 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
         drift.insert(0, format!("revision {} is {}, and is not what the last update left", last.number, last.status));
     }
     let inputs = (!is_managed).then(|| imported_inputs(&record, last));
-    let report = Report { record: &record, objects: &found.objects, live: &found.live, drift, secrecy };
+    let report = Report {
+        record: &record,
+        objects: &found.objects,
+        live: &found.live,
+        drift,
+        secrecy,
+        redactor: call.redactor(),
+    };
     let mut outputs = outputs::complete(inputs.as_ref().unwrap_or(&request.inputs), report, &state)?;
     if state.deployed.is_none() {
         outputs.extend(request.outputs.get_key_value("skipHooks").map(|(key, value)| (key.clone(), value.clone())));
     }
-    Ok(Some(ReadResponse { id: subject.id().to_string(), inputs: inputs.filter(|_| is_import), outputs }))
+    Ok(Some(ReadResponse {
+        id: subject.id().to_string(),
+        inputs: inputs.filter(|_| is_import).map(marked_for_generated_code),
+        outputs,
+    }))
 }
 
 /// The token is a new one, so that only a later takeover keeps this resource from deleting the release.

@@ -8,11 +8,12 @@ use keelson_cluster::{CrdFile, ObjectRef};
 use keelson_pulumi_plugin::Path;
 use keelson_release::{Change, Draft, Turn};
 
-use super::diff::{Need, has_new_secret};
+use super::diff::Need;
 use super::fields::Fields;
 use super::outputs::Secrecy;
 use super::subject::Subject;
 use crate::rendering::{self, Chance, Output, Recipe, Setting};
+use crate::resources::diff::has_new_secret;
 
 /// What in a revision came from a secret, from chance or from an unknown.
 #[derive(Default)]
@@ -30,12 +31,18 @@ pub struct Provenance {
 
 impl Provenance {
     /// That of the deployed revision, which is not rendered again.
-    pub fn carried_over(subject: &Subject) -> Self {
+    pub async fn carried_over(subject: &Subject<'_>, turn: &Turn) -> Self {
         let Some(before) = &subject.before else { return Self::default() };
         let (mut secrecy, mut sensitive) = (Secrecy::of(before.outputs), before.state.sensitive.clone());
         secrecy.notes |= before.is_moving();
-        if has_new_secret(before.inputs, subject.properties) {
+        let has_new_secret = has_new_secret(before.inputs, subject.properties);
+        if has_new_secret {
             (secrecy, sensitive) = (Secrecy { notes: true, names: true }, Fields::All);
+        }
+        before.state.secrets.iter().for_each(|secret| subject.call.redactor().remember(secret));
+        if has_new_secret || before.state.secrets.is_empty() {
+            // Nothing of this render is applied, so its failure is none of the update's.
+            let _ = Box::pin(learn_derived_secrets(subject, turn)).await;
         }
         Self { secrecy, sensitive, ..Self::default() }
     }
@@ -82,21 +89,36 @@ pub async fn change(subject: &Subject<'_>, turn: &Turn, need: Need) -> Result<Op
     // Helm installs them before it renders. We write nothing until all is checked, and count on them instead.
     cluster.foresee_crds(op, &crds, &subject.options.for_crds(subject.id())).await?;
     if need == Need::Repair {
-        return Ok(Some((Change { draft: None, crds }, Provenance::carried_over(subject))));
+        return Ok(Some((Change { draft: None, crds }, Provenance::carried_over(subject, turn).await)));
     }
 
-    let options = RenderOptions {
-        revision: turn.revision(),
-        is_upgrade: turn.is_upgrade(),
-        capabilities: rendering::capabilities(&cluster, op).await?,
-        ..RenderOptions::new(&subject.id().name, &subject.id().namespace)
-    };
-    let setting = Setting { options, cluster: Some(cluster), chance: Chance::fresh()?, unseen: None };
-    let Some(output) = recipe.render(call, op, &setting).await? else { return Ok(None) };
+    let Some(output) = recipe.render(call, op, &setting(subject, turn).await?).await? else { return Ok(None) };
     let provenance = tokio::task::block_in_place(|| Provenance::of(&output))?;
     let provenance = Provenance { has_guesses: recipe.has_unknowns(), ..provenance };
     let rendered = output.rendered;
     let draft =
         Draft { chart: rendered.chart, config: recipe.config(), manifests: rendered.manifests, notes: rendered.notes };
     Ok(Some((Change { draft: Some(draft), crds }, provenance)))
+}
+
+/// Has the call's redactor remember what the templates make of the secrets among the inputs.
+async fn learn_derived_secrets(subject: &Subject<'_>, turn: &Turn) -> Result<()> {
+    let (call, op, source) = (subject.call, &turn.op, &subject.inputs.value.install.source);
+    if !subject.inputs.marks.secret.is_empty()
+        && let Some(recipe) = Recipe::prepare(call, op, source, subject.properties).await?.filter(Recipe::has_secrets)
+    {
+        recipe.render(call, op, &setting(subject, turn).await?).await?;
+    }
+    Ok(())
+}
+
+async fn setting(subject: &Subject<'_>, turn: &Turn) -> Result<Setting> {
+    let cluster = subject.call.cluster(&turn.op).await?;
+    let options = RenderOptions {
+        revision: turn.revision(),
+        is_upgrade: turn.is_upgrade(),
+        capabilities: rendering::capabilities(&cluster, &turn.op).await?,
+        ..RenderOptions::new(&subject.id().name, &subject.id().namespace)
+    };
+    Ok(Setting { options, cluster: Some(cluster), chance: Chance::fresh()?, unseen: None })
 }

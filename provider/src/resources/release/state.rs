@@ -11,7 +11,7 @@ use crate::resources::stored;
 /// The engine does not display an output whose name starts so.
 const KEY: &str = "__keelson";
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct State {
     /// The token of the stamp on our records.
@@ -25,6 +25,9 @@ pub struct State {
     pub left_crds_alone: bool,
     /// The live fields that came from a secret or from chance, whose values a preview must not show as the old ones.
     pub sensitive: Fields,
+    /// What the objects have from secrets and from chance, so that an operation that does not render can hide it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
 }
 
 impl State {
@@ -38,7 +41,9 @@ impl State {
     }
 
     pub fn add_to(&self, outputs: &mut Map) {
-        outputs.insert(KEY.to_owned(), Value::Object(stored::to_outputs(self)));
+        let mut state = stored::to_outputs(self);
+        state.get_mut("secrets").map(Value::make_secret);
+        outputs.insert(KEY.to_owned(), state.into());
     }
 
     /// Whether the release's last revision is the one that the stored inputs made, and is deployed.

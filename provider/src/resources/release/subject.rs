@@ -67,7 +67,10 @@ impl<'a> Subject<'a> {
             None if before.as_ref().is_some_and(|before| before.state.inherited) => CrdAdoption::Unmarked,
             None => CrdAdoption::None,
         };
-        let options = release_options(&inputs.value, inheritance)?;
+        let mut options = release_options(&inputs.value, inheritance)?;
+        if inputs.is_secret("description") {
+            options.description = options.description.map(|description| op.description(&description));
+        }
         Ok(Self { call, urn, properties, inputs, before, options, op, id })
     }
 

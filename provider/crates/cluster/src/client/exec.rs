@@ -13,7 +13,6 @@ use tokio::time::Instant;
 use super::auth::{Credential, failed, sensitive};
 use crate::ConnectionError;
 use crate::connection::client_identity;
-use crate::error::shorten;
 
 const DEFAULT_API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
 /// A credential is renewed this long before it expires, or halfway there if it is shorter-lived.
@@ -61,9 +60,7 @@ async fn output(program: &str, plugin: &ExecConfig, timeout: Duration) -> Result
         .kill_on_drop(true);
     match tokio::time::timeout(timeout, async { read_async::output(command.spawn()?).await }).await {
         Ok(Ok(output)) if output.status.success() => Ok(output.stdout),
-        Ok(Ok(output)) => {
-            Err(format!("{}: {}", output.status, shorten(String::from_utf8_lossy(&output.stderr).trim(), 1000)))
-        }
+        Ok(Ok(output)) => Err(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim())),
         Ok(Err(error)) => {
             let hint = plugin.install_hint.as_deref().unwrap_or("Install it, or give its full path");
             Err(format!("it cannot be started: {error}. {hint}"))

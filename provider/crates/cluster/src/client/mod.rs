@@ -191,7 +191,7 @@ impl Client {
         let body = request.body.as_ref().map(|(_, body)| body.clone()).unwrap_or_default();
         let built = http::Request::builder().method(&request.method).uri([&*self.server, &request.target].concat());
         let mut encoded = built.body(Full::new(body)).map_err(|error| Error::Manifest {
-            origin: format!("cannot {}", crate::error::shorten(&request.action, 200)),
+            origin: format!("cannot {}", request.action),
             problem: error.to_string(),
         })?;
         *encoded.headers_mut() = headers;

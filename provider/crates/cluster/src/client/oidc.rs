@@ -12,7 +12,6 @@ use tokio::time::Instant;
 use super::auth::{Credential, REREAD_AFTER, sensitive};
 use super::{escape, root_cause};
 use crate::connection::{ID_TOKEN, Oidc, REFRESH_TOKEN};
-use crate::error::shorten;
 
 /// A token counts as expired this much earlier, since clocks differ.
 const EXPIRY_MARGIN: Duration = Duration::from_secs(10);
@@ -109,7 +108,7 @@ impl Issuer {
             }
         }
         refusals.dedup();
-        Err(format!("it did not renew the identity token ({}). Log in again", shorten(&refusals.join("; "), 500)))
+        Err(format!("it did not renew the identity token ({}). Log in again", refusals.join("; ")))
     }
 }
 

@@ -4,8 +4,9 @@ use bytes::Bytes;
 use http::HeaderMap;
 use serde::Deserialize;
 
-use crate::error::shorten;
 use crate::{ApiStatus, Cause, Error};
+
+const EXCERPT_BYTES: usize = 250;
 
 pub(crate) struct Response {
     pub code: u16,
@@ -64,7 +65,20 @@ pub(super) fn foreign(server: &str, action: &str, code: u16, body: &[u8]) -> Err
         None => "an empty reply".to_owned(),
         // It may be part of a Secret.
         Some('{') if code < 300 => "JSON of another shape".to_owned(),
-        Some(_) => shorten(&start.split_whitespace().collect::<Vec<_>>().join(" "), 200),
+        Some(_) => first_words(&start),
     };
     Error::Foreign { server: server.to_owned(), action: action.to_owned(), code, excerpt }
+}
+
+/// Whole words only: a gateway's page may quote the request, and half of a secret would not be found in it.
+fn first_words(page: &str) -> String {
+    let mut excerpt = String::new();
+    for word in page.split_inclusive(|character: char| character.is_whitespace() || character == '>') {
+        if excerpt.len() + word.len() > EXCERPT_BYTES {
+            excerpt.push('…');
+            break;
+        }
+        excerpt.push_str(word);
+    }
+    excerpt.split_whitespace().collect::<Vec<_>>().join(" ")
 }

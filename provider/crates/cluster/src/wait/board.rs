@@ -5,7 +5,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::WaitTarget;
 use super::readiness::{Verdict, trimmed};
-use crate::error::shorten;
 use crate::{Object, Operation};
 
 pub(super) struct Board<'a> {
@@ -76,7 +75,7 @@ impl<'a> Board<'a> {
             0 => String::new(),
             count => format!(" (and {count} more)"),
         };
-        let reason = shorten(first.note.as_ref().unwrap_or(&first.reason), 200);
+        let reason = first.note.as_ref().unwrap_or(&first.reason);
         let line = format!("waiting for {}{others}: {reason}", self.targets[*index].reference);
         if line != state.line {
             self.op.status(&line);

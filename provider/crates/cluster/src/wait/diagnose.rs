@@ -2,10 +2,10 @@
 
 use futures::future::join_all;
 
+use super::WaitTarget;
 use super::pods::{self, Ailment};
 use super::readiness::{explain, true_condition};
 use crate::client::{Request, escape};
-use crate::error::shorten;
 use crate::{Cluster, ListQuery, Object, ObjectRef, Operation, json};
 
 const MAX_PODS: usize = 3;
@@ -15,6 +15,7 @@ const FRESH_SECONDS: i64 = 2;
 const LOG_LINES: &str = "20";
 /// How many lines of a hook's log [`Cluster::logs`] gives.
 const HOOK_LOG_LINES: &str = "200";
+const MAX_LOG_BYTES: usize = 256 << 10;
 
 fn time_of(event: &Object) -> Option<&str> {
     ["/series/lastObservedTime", "/lastTimestamp", "/eventTime", "/metadata/creationTimestamp"]
@@ -42,6 +43,7 @@ impl Cluster {
         let Ok(Some(live)) = self.get(op, object).await else { return String::new() };
         let mut text = String::new();
         for pod in self.pods_of(op, &live).await.iter().take(MAX_PODS) {
+            self.hide_secrets_of(op, pod, &[]).await;
             for container in pod.items("/spec/initContainers").iter().chain(pod.items("/spec/containers")) {
                 let lines = self.log(op, pod, &json::plain(&container["name"]), false, HOOK_LOG_LINES).await;
                 text.extend(lines.into_iter().map(|line| line + "\n"));
@@ -51,13 +53,17 @@ impl Cluster {
     }
 
     /// Lines on an object's events, and on its ailing pods with theirs and their logs.
-    pub(super) async fn diagnose(&self, op: &Operation, live: &Object) -> Vec<String> {
+    pub(super) async fn diagnose(&self, op: &Operation, live: &Object, awaited: &[WaitTarget]) -> Vec<String> {
         let (events, pods) = tokio::join!(self.event_lines(op, live), self.pods_of(op, live));
         let mut lines: Vec<String> =
             true_condition(live, "ReplicaFailure").map(explain).into_iter().chain(events).collect();
         let mut ailing: Vec<(&Object, Ailment)> =
             pods.iter().filter_map(|pod| Some((pod, pods::ailment(pod)?))).collect();
         ailing.sort_by_key(|(pod, ailment)| (pod.is_terminating(), std::cmp::Reverse(ailment.severity)));
+        join_all(
+            ailing.iter().take(MAX_PODS).map(|(pod, _)| self.hide_secrets_of(op, pod, awaited)).collect::<Vec<_>>(),
+        )
+        .await;
         let reports: Vec<_> = ailing
             .iter()
             .take(MAX_PODS)
@@ -120,7 +126,7 @@ impl Cluster {
             events.retain(is_warning);
         }
         let latest = &events[events.len().saturating_sub(MAX_EVENTS)..];
-        latest.iter().map(|event| format!("event {}", shorten(&explain(event.value()), 1000))).collect()
+        latest.iter().map(|event| format!("event {}", explain(event.value()))).collect()
     }
 
     async fn log(&self, op: &Operation, pod: &Object, container: &str, previous: bool, lines: &str) -> Vec<String> {
@@ -134,11 +140,15 @@ impl Cluster {
             .query("container", container)
             .query("previous", previous.then_some("true"))
             .query("tailLines", lines)
-            .query("limitBytes", "65536");
+            .query("limitBytes", MAX_LOG_BYTES.to_string().as_str());
         // A node that does not answer is not worth waiting for.
         request.repeatable = false;
         let Ok(response) = self.client.send(op, &request).await else { return Vec::new() };
-        let printable = |line: &str| shorten(&line.replace(|c: char| c.is_control() && c != '\t', ""), 500);
-        String::from_utf8_lossy(&response.body).lines().map(printable).collect()
+        let mut lines: Vec<_> = String::from_utf8_lossy(&response.body).lines().map(str::to_owned).collect();
+        // The kubelet has cut it, perhaps inside a secret.
+        if let Some(last) = lines.last_mut().filter(|_| response.body.len() >= MAX_LOG_BYTES) {
+            *last = "(the rest is too long to show)".to_owned();
+        }
+        lines
     }
 }

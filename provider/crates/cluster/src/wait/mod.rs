@@ -4,6 +4,7 @@ mod board;
 mod diagnose;
 mod ended;
 mod expect;
+mod mounted;
 mod one;
 mod pods;
 mod readiness;
@@ -181,7 +182,7 @@ impl Cluster {
         unready.sort_by_key(|(_, entry)| !entry.has_failed);
         let reports = unready.into_iter().enumerate().map(|(position, (index, entry))| async move {
             let details = match state.seen[*index].as_ref().filter(|_| position < MAX_LISTED) {
-                Some(live) => self.diagnose(op, live).await,
+                Some(live) => self.diagnose(op, live, targets).await,
                 None => Vec::new(),
             };
             let reason = if entry.reason.is_empty() { "its state could not be read in time" } else { &entry.reason };

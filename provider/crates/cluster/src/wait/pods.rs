@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::readiness::{explain, true_condition};
-use crate::error::shorten;
 use crate::order::is_built_in;
 use crate::{Object, json};
 
@@ -90,8 +89,14 @@ fn container_ailment(role: &str, status: &Value) -> Option<Ailment> {
     })
 }
 
+/// Whether a container has left a termination message, which is the program's own text.
+pub(super) fn has_termination_message(pod: &Object) -> bool {
+    let mut statuses = pod.items("/status/initContainerStatuses").iter().chain(pod.items("/status/containerStatuses"));
+    statuses.any(|status| ["state", "lastState"].iter().any(|state| status[state]["terminated"]["message"].is_string()))
+}
+
 fn exit(terminated: &Value) -> String {
-    format!("exited with code {} ({})", terminated["exitCode"], shorten(explain(terminated).trim(), 1000))
+    format!("exited with code {} ({})", terminated["exitCode"], explain(terminated).trim())
 }
 
 /// The label selector of a workload's pods.

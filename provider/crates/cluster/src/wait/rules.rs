@@ -92,7 +92,7 @@ impl Check {
                         Some(format!("{text} has another value"))
                     }
                     (Some(first), Some(value)) if !found.contains(value) => {
-                        Some(format!("{text} is {}, not {value}", crate::error::shorten(first, 100)))
+                        Some(format!("{text} is {first}, not {value}"))
                     }
                     _ => None,
                 }

@@ -95,7 +95,7 @@ impl Lookout<'_> {
         };
         let mut watcher = Watcher::new(self.cluster, self.op, query, None);
         let is_its_own = |pod: &Object| labels.is_none() || pods::belongs_to(pod, owner);
-        let mut ward = Ward::default();
+        let (mut ward, mut knows_secrets) = (Ward::default(), false);
         loop {
             let due = ward.next_due(self.grace).map(|(due, pod)| (due, pod.clone()));
             tokio::select! {
@@ -113,6 +113,12 @@ impl Lookout<'_> {
                     }
                     ward.pods.remove(pod.name());
                 }
+            }
+            if !knows_secrets
+                && let Some((pod, _)) = ward.pods.values().find(|(pod, _)| pods::has_termination_message(pod))
+            {
+                Box::pin(self.cluster.hide_secrets_of(self.op, pod, &[])).await;
+                knows_secrets = true;
             }
             (self.tell)(ward.worst());
         }

@@ -148,7 +148,9 @@ impl Release {
         let live = match lock.hold(op, self.work(op, prepared, options)).await {
             Ok(live) => live,
             Err(error) => {
-                prepared.record.set_status(Status::Failed, &format!("{} failed: {error}", kind.name()));
+                prepared
+                    .record
+                    .set_status(Status::Failed, &op.description(&format!("{} failed: {error}", kind.name())));
                 match lock.settle(op, &prepared.record).await {
                     Ok(failed) => history.put(failed),
                     Err(error) => op.warn(&format!("the revision was not marked as failed: {error}")),

@@ -58,7 +58,7 @@ fn may_show_secret(path: &Path, live: Option<&serde_json::Value>, secrets: &[Pat
         index.is_some_and(|index| path.segments().starts_with(&secret.segments()[..index]))
     };
     secrets.iter().any(|secret| secret.starts_with(path) || shares_list(secret))
-        || live.map(ToString::to_string).is_some_and(|text| redactor.redact(&text) != text)
+        || live.map(ToString::to_string).is_some_and(|text| redactor.finds(&text))
 }
 
 /// Adds the changes that repair the recorded drift, but for those that the user ignores.

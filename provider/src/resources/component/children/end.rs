@@ -18,10 +18,12 @@ use super::hooks::{self, Hooks};
 use super::object::Written;
 use super::step::Step;
 use crate::call::Call;
+use crate::redact::Redactor;
 use crate::resources::component::details;
 use crate::resources::component::live;
 use crate::resources::component::names::Listed;
 use crate::resources::component::ownership::{self, Tenure};
+use crate::resources::component::secrets;
 use crate::resources::component::settings::Settings;
 use crate::resources::stored;
 
@@ -96,11 +98,12 @@ impl Child for End {
 
     fn diff(request: &DiffRequest) -> Result<DiffResponse> {
         let progress: Progress = stored::from_map(&request.old_outputs)?;
-        let digest = details::of::<Details>(&request.inputs)?.digest();
+        let details: Details = details::of(&request.inputs)?;
         let meaning_of_ready = |inputs| {
             Settings::of(inputs).map(|Settings { wait, .. }| (wait.skip_await, wait.wait_for_jobs, wait.wait_for))
         };
-        let needs_update = progress.awaited != Some(digest)
+        let needs_update = progress.awaited != Some(details.digest())
+            || shows_new_secret(request, &details)?
             || meaning_of_ready(&request.old_inputs)? != meaning_of_ready(&request.inputs)?;
         Ok(DiffResponse { needs_update, ..hooks::diff(request) })
     }
@@ -129,7 +132,7 @@ impl Child for End {
             let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
             let details: Details = details::of(&request.inputs)?;
             let objects = live::read(&step, &details.objects, Vec::new()).await?;
-            let refreshed = live::outputs(&details.hooks.namespace, &details.objects, objects, Some(&outputs));
+            let refreshed = live::outputs(&step, &details.hooks.namespace, &details.objects, objects, Some(&outputs));
             outputs.extend(refreshed);
         }
         Ok(Some(ReadResponse { id: request.id, inputs: None, outputs }))
@@ -154,6 +157,16 @@ impl Child for End {
     }
 }
 
+/// Whether the outputs, which an unchanged step keeps, repeat something that has become secret.
+fn shows_new_secret(request: &DiffRequest, details: &Details) -> Result<bool> {
+    let old: Details = details::of(&request.old_inputs)?;
+    let gains_part = |(old, new): (&Entry, &Entry)| new.secret.iter().any(|part| !old.secret.contains(part));
+    let redactor = Redactor::default();
+    secrets::stored(&request.inputs).inspect(|secrets| redactor.hide_secrets_in(secrets));
+    let mut live = live::KEYS.iter().filter_map(|key| request.old_outputs.get(*key).cloned());
+    Ok(old.objects.iter().zip(&details.objects).any(gains_part) || live.any(|mut output| redactor.mark(&mut output)))
+}
+
 /// A Create or an Update.
 struct Closing<'a> {
     step: Step<'a>,
@@ -162,6 +175,7 @@ struct Closing<'a> {
     hooked: Option<u32>,
     /// The versions of the Jobs that were seen complete. They may have removed themselves long since.
     finished_jobs: BTreeSet<String>,
+    secrets: Option<Value>,
 }
 
 impl<'a> Closing<'a> {
@@ -174,6 +188,7 @@ impl<'a> Closing<'a> {
             hooked: before.hooked.filter(|_| before.reinstalls == details.reinstalls).or(details.took_over_at),
             details,
             finished_jobs,
+            secrets: secrets::stored(inputs).cloned(),
         })
     }
 
@@ -189,7 +204,7 @@ impl<'a> Closing<'a> {
         }
         let (outcome, live) = match self.close().await {
             Ok(live) => (Ok(()), live),
-            Err(error) => (Err(error), Map::new()),
+            Err(error) => (Err(error), secrets::as_outputs(self.secrets)),
         };
         let awaited = outcome.is_ok().then(|| self.details.digest());
         let finished_jobs = if outcome.is_ok() { BTreeSet::new() } else { self.finished_jobs };
@@ -205,7 +220,7 @@ impl<'a> Closing<'a> {
         let seen = self.wait().await.map_err(|error| self.with_held_hooks(error))?;
         self.run_hooks(false).await?;
         let objects = live::read(&self.step, &self.details.objects, seen).await?;
-        Ok(live::outputs(&self.details.hooks.namespace, &self.details.objects, objects, None))
+        Ok(live::outputs(&self.step, &self.details.hooks.namespace, &self.details.objects, objects, None))
     }
 
     /// Returns the objects that the wait saw.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use keelson_cluster::Reporter;
 use keelson_pulumi_plugin::{
-    CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, UpdateRequest, Value,
+    CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, Marks, UpdateRequest, Value,
 };
 
 use super::Child;
@@ -53,6 +53,10 @@ impl Child for IgnoredInputs {
                 ));
                 inputs.insert(key.clone(), value.clone());
             }
+            // The engine keeps an ignored value as it was, also if the program has made it secret since.
+            if let Some(kept) = inputs.get_mut(key) {
+                Marks { secret: value.marks().secret, unknown: Vec::new() }.apply(kept);
+            }
         }
         Ok(inputs)
     }
@@ -60,7 +64,8 @@ impl Child for IgnoredInputs {
     fn diff(request: &DiffRequest) -> Result<DiffResponse> {
         let changes = diff::changes(&request.old_inputs, &request.inputs, |key| key != details::STORED);
         let held = request.old_outputs.get(details::STORED);
-        let needs_update = held.is_some() && held != request.inputs.get(details::STORED);
+        let needs_update = held.is_some() && held != request.inputs.get(details::STORED)
+            || diff::has_new_secret(&request.old_outputs, &request.inputs);
         Ok(DiffResponse { changes, needs_update, ..DiffResponse::default() })
     }
 

@@ -19,6 +19,7 @@ use keelson_pulumi_plugin::{
     ReadRequest, ReadResponse, UpdateRequest, UpdateResponse,
 };
 
+use super::secrets;
 use super::settings::Settings;
 use crate::call::Call;
 use crate::resources::Resource;
@@ -63,6 +64,7 @@ impl<C: Child> Resource for C {
         if C::HAS_DETAILS {
             super::details::hide(&mut request.inputs);
         }
+        secrets::share(call, &[&request.inputs, &request.old_inputs]);
         Ok(CheckResponse { inputs: <C as Child>::check(call, request)?, failures: Vec::new() })
     }
 
@@ -87,6 +89,7 @@ impl<C: Child> Resource for C {
     }
 
     async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
+        secrets::share(call, &[&request.inputs, &request.outputs]);
         <C as Child>::read(call, request).await
     }
 
@@ -95,6 +98,7 @@ impl<C: Child> Resource for C {
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
+        secrets::share(call, &[&request.inputs, &request.outputs]);
         <C as Child>::delete(call, request).await
     }
 }

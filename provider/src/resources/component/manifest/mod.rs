@@ -17,7 +17,7 @@ use super::body::Member;
 use super::crds::Crds;
 use super::members::Resolver;
 use super::settings::Settings;
-use super::{Opened, peer};
+use super::{Opened, peer, secrets};
 use crate::call::Call;
 use crate::inputs::Decoded;
 use crate::rendering::patches::Patcher;
@@ -40,6 +40,7 @@ pub async fn construct(call: &Call, request: ConstructRequest) -> Result<Constru
     if !inputs.is_unknown("namespace") && !inputs.is_unknown("patches") {
         members = op.run("reading the manifest", read(&call, &inputs)).await??;
         patch(&mut members, &inputs, &namespace)?;
+        secrets::remember_fields(&members, call.redactor());
     }
     let cluster = call.cluster(&op).await?;
     let wholly_secret = inputs.marks.secret.iter().any(|path| path.segments().len() <= 2);

@@ -11,7 +11,7 @@ use regex::Regex;
 use serde_json::Value as Json;
 
 use super::formats::FORMATS;
-use super::{explain, extent, unread};
+use super::{describe, extent, unread};
 use crate::functions::regex::translate::translate;
 use crate::limits::MAX_SCHEMA_DOCUMENTS;
 use crate::{Chart, Host, json_problem};
@@ -75,7 +75,7 @@ pub(super) fn compile(schema: &[u8], chart: &Chart, network: Option<&dyn Host>) 
         };
         let lacking =
             references.with(|known| known.iter().find(|(_, document)| document.is_none()).map(|(url, _)| url.clone()));
-        let url = lacking.ok_or_else(|| format!("at '{}': {}", error.instance_path(), explain(&error)))?;
+        let url = lacking.ok_or_else(|| format!("at '{}': {}", error.instance_path(), describe(&error)))?;
         let document = fetch(&url, chart, network, &mut charge)
             .map_err(|problem| format!("cannot read {url}, to which it refers: {problem}"))?;
         unread.extend(document.is_none().then(|| url.clone()));

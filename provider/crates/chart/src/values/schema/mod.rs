@@ -80,7 +80,7 @@ fn check(
             findings.violations.extend(errors.map(|error| Violation {
                 chart: node.name.clone(),
                 path: dotted(prefix, error.instance_path().as_str(), &instance),
-                problem: explain(&error).chars().take(MAX_PROBLEM_CHARACTERS).collect(),
+                problem: describe(&error),
             }));
         }
     }
@@ -92,20 +92,28 @@ fn check(
     Ok(())
 }
 
-/// Lists and maps are not quoted: they may be large, and hold secrets that are not at fault.
-fn explain(error: &ValidationError<'_>) -> String {
+/// A value is quoted whole or not at all: the caller could not find half of a secret.
+fn describe(error: &ValidationError<'_>) -> String {
+    let quoting = Some(explain(error, true)).filter(|text| text.chars().count() <= MAX_PROBLEM_CHARACTERS);
+    quoting.unwrap_or_else(|| explain(error, false).chars().take(MAX_PROBLEM_CHARACTERS).collect())
+}
+
+/// Lists and maps are never quoted: they may be large, and hold secrets that are not at fault.
+fn explain(error: &ValidationError<'_>, quotes: bool) -> String {
     let message = match error.instance().as_ref() {
         Json::Object(_) => error.masked_with("the map").to_string(),
         Json::Array(_) => error.masked_with("the list").to_string(),
-        _ => error.to_string(),
+        _ if quotes => error.to_string(),
+        // The text of our own keyword is not the library's to mask.
+        value => error.masked_with("the value").to_string().replacen(&format!("{value} "), "the value ", 1),
     };
     let (ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context }) = error.kind() else {
         return message;
     };
     let reasons = context.iter().filter_map(|errors| errors.first()).map(|first| {
         match first.instance_path().as_str().strip_prefix(error.instance_path().as_str()) {
-            Some("") | None => explain(first),
-            Some(below) => format!("at {}, {}", &below[1..], explain(first)),
+            Some("") | None => explain(first, quotes),
+            Some(below) => format!("at {}, {}", &below[1..], explain(first, quotes)),
         }
     });
     format!("it fits none of its forms: {}", reasons.collect::<Vec<_>>().join("; or "))
