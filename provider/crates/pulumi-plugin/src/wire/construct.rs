@@ -231,7 +231,9 @@ fn decode_timeouts(timeouts: Option<pb::CustomTimeouts>) -> CustomTimeouts {
 }
 
 fn encode_hooks(hooks: ResourceHooks) -> Option<pb::ResourceHooksBinding> {
-    (hooks != ResourceHooks::default()).then(|| hooks_as!(pb::ResourceHooksBinding, hooks))
+    let any_set = hooks != ResourceHooks::default();
+    let binding = hooks_as!(pb::ResourceHooksBinding, hooks);
+    any_set.then_some(binding)
 }
 
 fn decode_hooks(hooks: Option<pb::ResourceHooksBinding>) -> ResourceHooks {
