@@ -11,6 +11,7 @@ mod readiness;
 mod rules;
 mod standard;
 mod trouble;
+mod unhealthy;
 
 use std::fmt;
 use std::time::Duration;

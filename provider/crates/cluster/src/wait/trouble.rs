@@ -1,6 +1,5 @@
 //! Watching a workload's pods for what its own status does not show: crash loops, images and refused pods.
 
-use std::collections::HashMap;
 use std::future::pending;
 use std::time::Duration;
 
@@ -8,14 +7,14 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::diagnose::{by_time, is_about_present};
-use super::pods::{self, Severity};
-use super::readiness::{explain, is_behind, true_condition};
+use super::pods;
+use super::readiness::{explain, true_condition};
+use super::unhealthy::{REVISION, Rollout, UnhealthyPods};
 use crate::watch::{Event, Watcher};
 use crate::{Cluster, ListQuery, Object, ObjectRef, Operation, json};
 
 /// A workload that is ready within this time costs no watch on its pods.
 const HEAD_START: Duration = Duration::from_secs(1);
-const REVISION: &str = "deployment.kubernetes.io/revision";
 
 /// Looks for lasting trouble around one object. Whatever it may not read, it does without.
 pub(super) struct Lookout<'a> {
@@ -26,40 +25,6 @@ pub(super) struct Lookout<'a> {
     pub grace: Duration,
     /// Receives what is wrong, while it is.
     pub tell: &'a (dyn Fn(Option<String>) + Sync),
-}
-
-/// The pods that are not healthy.
-#[derive(Default)]
-struct Ward {
-    /// By name, with the time when each was first seen in trouble.
-    pods: HashMap<String, (Object, Option<Instant>)>,
-}
-
-impl Ward {
-    fn admit(&mut self, pod: Object) {
-        let since = self.pods.remove(pod.name()).filter(|(old, _)| old.uid() == pod.uid()).and_then(|(_, since)| since);
-        if !pods::is_healthy(&pod) && !pod.is_terminating() && pod.text("/status/phase") != Some("Failed") {
-            let is_troubled = pods::ailment(&pod).is_some_and(|ailment| ailment.severity > Severity::Slow);
-            self.pods.insert(pod.name().to_owned(), (pod, since.or(is_troubled.then(Instant::now))));
-        }
-    }
-
-    /// The pod whose grace ends first. A crash loop counts from its start, but only while the container is down.
-    fn next_due(&self, grace: Duration) -> Option<(Instant, &Object)> {
-        let due = self.pods.values().filter_map(|(pod, since)| match pods::ailment(pod)?.severity {
-            Severity::Slow => None,
-            Severity::Troubled => Some((since.as_ref()?.checked_add(grace)?, pod)),
-            Severity::Hopeless => Some(((*since)?, pod)),
-        });
-        due.min_by_key(|(due, _)| *due)
-    }
-
-    fn worst(&self) -> Option<String> {
-        let ailing = self.pods.values().filter_map(|(pod, _)| Some((pods::ailment(pod)?, pod.name())));
-        ailing
-            .max_by_key(|(ailment, name)| (ailment.severity, *name))
-            .map(|(ailment, name)| format!("pod {name}: {}", ailment.text))
-    }
 }
 
 impl Lookout<'_> {
@@ -95,59 +60,48 @@ impl Lookout<'_> {
         };
         let mut watcher = Watcher::new(self.cluster, self.op, query, None);
         let is_its_own = |pod: &Object| labels.is_none() || pods::belongs_to(pod, owner);
-        let (mut ward, mut knows_secrets) = (Ward::default(), false);
+        let (mut unhealthy, mut knows_secrets) = (UnhealthyPods::default(), false);
+        let mut latest = self.latest.clone();
         loop {
-            let due = ward.next_due(self.grace).map(|(due, pod)| (due, pod.clone()));
+            let rollout = Rollout::of(&latest.borrow_and_update());
+            unhealthy.follow(&rollout);
+            let due = unhealthy.next_due(self.grace).map(|(due, pod)| (due, pod.clone()));
             tokio::select! {
                 event = watcher.next() => match event.ok()? {
-                    Event::Listed(all) => {
-                        ward.pods.retain(|name, _| all.iter().any(|pod| pod.name() == name));
-                        all.into_iter().filter(is_its_own).for_each(|pod| ward.admit(pod));
-                    }
-                    Event::Changed(pod) if is_its_own(&pod) => ward.admit(pod),
-                    Event::Changed(pod) | Event::Deleted(pod) => _ = ward.pods.remove(pod.name()),
+                    Event::Listed(all) => unhealthy.observe_all(all.into_iter().filter(is_its_own).collect()),
+                    Event::Changed(pod) if is_its_own(&pod) => unhealthy.observe(pod),
+                    Event::Changed(pod) | Event::Deleted(pod) => unhealthy.remove(&pod),
                 },
+                true = async { latest.wait_for(|workload| Rollout::of(workload) != rollout).await.is_ok() } => {}
                 Some(pod) = async { let (due, pod) = due?; sleep_until(due).await; Some(pod) } => {
-                    if self.is_current(&pod).await {
+                    if self.is_current(&pod, &rollout).await {
                         return Some(format!("pod {}: {}", pod.name(), pods::ailment(&pod)?.text));
                     }
-                    ward.pods.remove(pod.name());
+                    unhealthy.mark_old(&pod);
                 }
             }
-            if !knows_secrets
-                && let Some((pod, _)) = ward.pods.values().find(|(pod, _)| pods::has_termination_message(pod))
-            {
+            if !knows_secrets && let Some(pod) = unhealthy.pods().find(|pod| pods::has_termination_message(pod)) {
                 Box::pin(self.cluster.hide_secrets_of(self.op, pod, &[])).await;
                 knows_secrets = true;
             }
-            (self.tell)(ward.worst());
+            (self.tell)(unhealthy.worst());
         }
     }
 
     /// Whether a pod runs the workload's present template. An old one may be the very fault that the update mends.
-    async fn is_current(&self, pod: &Object) -> bool {
-        let workload = self.latest.borrow().clone();
-        if is_behind(&workload, &workload.value()["status"]) {
-            return false;
-        }
-        match workload.kind() {
-            "StatefulSet" => pod.label("controller-revision-hash") == workload.text("/status/updateRevision"),
-            "DaemonSet" => {
-                pod.label("pod-template-generation") == workload.annotation("deprecated.daemonset.template.generation")
-            }
-            "Deployment" => {
-                let set = ObjectRef::new(
-                    "apps/v1",
-                    "ReplicaSet",
-                    pod.namespace(),
-                    &json::plain(&pods::controller(pod)["name"]),
-                );
+    async fn is_current(&self, pod: &Object, rollout: &Rollout) -> bool {
+        match rollout {
+            Rollout::Unobserved => false,
+            Rollout::Labelled { label, value } => pod.label(label) == value.as_deref(),
+            Rollout::Revision { revision, is_complete } => {
+                let name = json::plain(&pods::controller(pod)["name"]);
+                let set = ObjectRef::new("apps/v1", "ReplicaSet", pod.namespace(), &name);
                 match self.cluster.get_metadata(self.op, &set).await {
-                    Ok(set) => set.is_some_and(|set| set.annotation(REVISION) == workload.annotation(REVISION)),
-                    Err(_) => workload.value()["status"]["updatedReplicas"] == workload.value()["status"]["replicas"],
+                    Ok(set) => set.is_some_and(|set| set.annotation(REVISION) == revision.as_deref()),
+                    Err(_) => *is_complete,
                 }
             }
-            _ => true,
+            Rollout::None => true,
         }
     }
 
