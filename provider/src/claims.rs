@@ -43,8 +43,8 @@ pub struct Claims {
     /// From Diff. The engine tells the Create of a replacement nothing of it.
     holdings: Mutex<HashMap<Urn, Holding>>,
     former_inputs: Mutex<HashMap<Urn, Map>>,
-    /// The inputs of resources that were checked as new ones. `--replace` makes any resource seem so.
-    unmatched: Mutex<HashMap<Urn, Map>>,
+    /// What Check made of each resource's name and namespace, for the Delete of the one that it replaces.
+    identities: Mutex<HashMap<Urn, Map>>,
 }
 
 impl Claims {
@@ -81,12 +81,12 @@ impl Claims {
         known.get(urn).cloned()
     }
 
-    pub fn note_unmatched(&self, urn: &Urn, inputs: Map) {
-        lock(&self.unmatched).insert(urn.clone(), inputs);
+    pub fn note_identity(&self, urn: &Urn, inputs: Map) {
+        lock(&self.identities).insert(urn.clone(), inputs);
     }
 
-    pub fn unmatched(&self, urn: &Urn) -> Option<Map> {
-        lock(&self.unmatched).get(urn).cloned()
+    pub fn identity(&self, urn: &Urn) -> Option<Map> {
+        lock(&self.identities).get(urn).cloned()
     }
 }
 

@@ -20,6 +20,7 @@ use super::crds::{self, Crds};
 use super::details;
 use super::family::{Family, REGISTRATIONS_AT_ONCE};
 use super::names::{ChildName, Listed};
+use super::namespace::Namespace;
 use super::roll_call::Roll;
 use super::settings::Settings;
 use super::stages::Stages;
@@ -52,7 +53,7 @@ pub struct Assembly<'a> {
     /// For warnings.
     pub op: &'a Operation,
     pub settings: Settings,
-    pub namespace: String,
+    pub namespace: &'a Namespace,
     pub installation: Installation,
     /// False in a preview with unknown inputs, which cannot tell that an object is gone.
     pub is_complete: bool,
@@ -101,6 +102,7 @@ impl Assembly<'_> {
             component: self.family.urn.name().to_owned(),
         };
         let mut inputs = self.inputs(&details, BEGIN_EVENTS);
+        Settings { namespace_given: self.namespace.is_given, ..self.settings.clone() }.add_to(&mut inputs);
         inputs.extend(digest.map(|digest| (hooks::DIGEST.to_owned(), digest)));
         let begin = self.family.single(token::BEGIN, inputs, &after).await?;
         let earlier = begin.as_ref().and_then(|begin| self.call.context.rosters.take(&begin.urn));
@@ -220,7 +222,7 @@ impl Assembly<'_> {
     fn crd_details(&self) -> crd_set::Details {
         crd_set::Details {
             owner: crds::owner(self.installation.release.as_str().unwrap_or_default()),
-            namespace: self.namespace.clone(),
+            namespace: self.namespace.name.clone(),
             create_only: self.installation.create_only_crds,
             ..crd_set::Details::default()
         }
@@ -232,7 +234,12 @@ impl Assembly<'_> {
 
     fn hooks(&self, events: [HookEvent; 3]) -> Hooks {
         let hooks = self.hooks_at(events).map(|(hook, _)| hook.clone()).collect();
-        Hooks { chart: self.installation.chart.clone(), namespace: self.namespace.clone(), hooks, ..Hooks::default() }
+        Hooks {
+            chart: self.installation.chart.clone(),
+            namespace: self.namespace.name.clone(),
+            hooks,
+            ..Hooks::default()
+        }
     }
 
     /// The inputs of *begin* or *end*.

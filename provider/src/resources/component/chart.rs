@@ -18,6 +18,7 @@ use super::crds::Crds;
 use super::family::Family;
 use super::members::{Resolver, touches_name};
 use super::names::{ChildName, Listed};
+use super::namespace::Namespace;
 use super::settings::Settings;
 use super::{Opened, details, epoch, peer, stages};
 use crate::call::Call;
@@ -42,7 +43,7 @@ pub async fn construct(call: &Call, request: ConstructRequest) -> Result<Constru
     let op = call.operation(options::timeout(&install.wait, None));
     let chart = Construction {
         settings: Settings::new(&inputs, &install.apply, &install.wait, &inputs.value.moving)?,
-        namespace: super::namespace(&call, install.namespace.as_deref(), inputs.is_secret("namespace"))?,
+        namespace: Namespace::of(&call, &inputs, install.namespace.as_deref())?,
         recipe: Recipe::prepare(&call, &op, &install.source, &properties).await?,
         cluster: call.cluster(&op).await?,
         call: &call,
@@ -62,7 +63,7 @@ struct Construction<'a> {
     inputs: &'a Decoded<ChartInputs>,
     cluster: Cluster,
     settings: Settings,
-    namespace: String,
+    namespace: Namespace,
     recipe: Option<Recipe>,
 }
 
@@ -101,11 +102,11 @@ impl Construction<'_> {
             op: &self.op,
             family: self.family,
             settings: Settings {
-                epoch: used_lookup.then(|| epoch::of(&memory, &self.namespace)),
+                epoch: used_lookup.then(|| epoch::of(&memory, &self.namespace.name)),
                 is_provisional: memory.is_provisional,
                 ..self.settings.clone()
             },
-            namespace: self.namespace.clone(),
+            namespace: &self.namespace,
             installation: self.installation(&memory, hooks),
             is_complete,
         };
@@ -145,7 +146,7 @@ impl Construction<'_> {
         let mut inputs = stored::to_map(&state::Inputs {
             name: install.name.clone().filter(|name| !name.is_empty()),
             default_name: Some(self.family.urn.name().to_owned()),
-            namespace: Some(self.namespace.clone()),
+            namespace: Some(self.namespace.name.clone()),
             create_namespace: install.create_namespace,
             rotation: rotation.clone(),
         });
@@ -157,7 +158,7 @@ impl Construction<'_> {
         inputs.insert(state::DIGEST.to_owned(), digest);
         let unknown = ["name", "namespace", "rotation"].into_iter().filter(|input| self.inputs.is_unknown(input));
         inputs.extend(unknown.map(|input| (input.to_owned(), Value::Unknown)));
-        self.settings.only_timeout().add_to(&mut inputs);
+        Settings { namespace_given: self.namespace.is_given, ..self.settings.only_timeout() }.add_to(&mut inputs);
         inputs
     }
 
@@ -167,17 +168,17 @@ impl Construction<'_> {
         };
         let files = if self.inputs.value.install.skip_crds { Vec::new() } else { recipe.crds()? };
         let mut crds = tokio::task::spawn_blocking(move || Crds::from_directory(&files)).await??;
-        crds.foresee(&self.cluster, &self.op, &format!("{}/{name}", self.namespace), &self.inputs.value.install)
+        crds.foresee(&self.cluster, &self.op, &format!("{}/{name}", self.namespace.name), &self.inputs.value.install)
             .await?;
 
         let options = RenderOptions {
             revision: memory.revision,
             is_upgrade: memory.revision > 1,
             capabilities: rendering::capabilities(&self.cluster, &self.op).await?,
-            ..RenderOptions::new(name, &self.namespace)
+            ..RenderOptions::new(name, &self.namespace.name)
         };
         let chance = Chance { seed: memory.seed()?, now: memory.clock, in_local_zone: false };
-        let unseen = Some((epoch::ANNOTATION, epoch::of(memory, &self.namespace)));
+        let unseen = Some((epoch::ANNOTATION, epoch::of(memory, &self.namespace.name)));
         let setting = Setting { options, cluster: Some(self.cluster.clone()), chance, unseen };
         let output = match recipe.render(self.call, &self.op, &setting).await {
             Err(error) if setting.options.is_upgrade => {
@@ -229,7 +230,7 @@ impl Construction<'_> {
         Resolver {
             cluster: &self.cluster,
             op: &self.op,
-            namespace: &self.namespace,
+            namespace: &self.namespace.name,
             preview: self.family.preview,
             wholly_secret: self.recipe.as_ref().is_some_and(Recipe::is_wholly_secret),
         }
@@ -251,7 +252,9 @@ impl Construction<'_> {
     async fn absent_object(&self, memory: &Memory, contents: &Contents) -> Result<Option<ObjectRef>> {
         // The namespace that `State` creates is there in an update, but not in its preview.
         let is_made_by_state = |object: ObjectRef| {
-            self.inputs.value.install.create_namespace && object.is("", "Namespace") && object.name == self.namespace
+            self.inputs.value.install.create_namespace
+                && object.is("", "Namespace")
+                && object.name == self.namespace.name
         };
         let first = contents.members.iter().find(|member| !is_made_by_state(member.object.reference()));
         let Some(first) = first.filter(|_| memory.revision == 1) else { return Ok(None) };
@@ -273,7 +276,7 @@ impl Construction<'_> {
         let mut inputs = Map::new();
         if is_complete {
             let hooks = contents.hooks.iter().filter(|(_, member)| self.can_name(member));
-            let of_hooks = hooks.filter_map(|(_, member)| Generated::of_hook(member, &self.namespace));
+            let of_hooks = hooks.filter_map(|(_, member)| Generated::of_hook(member, &self.namespace.name));
             let objects = contents.members.iter().filter_map(Generated::of).chain(of_hooks).collect();
             let rotation = self.inputs.value.rotation.as_ref().map(|rotation| stored::digest([rotation]));
             let witness = contents.members.first().map(|member| Listed(member.object.reference()));
@@ -315,7 +318,7 @@ impl Construction<'_> {
             (hook, member)
         });
         Installation {
-            release: name.map_or(Value::Unknown, |name| format!("{}/{name}", self.namespace).into()),
+            release: name.map_or(Value::Unknown, |name| format!("{}/{name}", self.namespace.name).into()),
             chart: self.recipe.as_ref().map(|recipe| recipe.chart().metadata().name.clone()).unwrap_or_default(),
             revision: memory.revision,
             hooks: hooks.collect(),
@@ -329,7 +332,7 @@ impl Construction<'_> {
         let chart = self.recipe.as_ref()?.chart().metadata();
         let status = ChartStatus {
             name: memory.name?,
-            namespace: self.namespace.clone(),
+            namespace: self.namespace.name.clone(),
             revision: memory.revision,
             chart: chart.name.clone(),
             version: chart.version.clone(),

@@ -28,6 +28,7 @@ mod live;
 mod manifest;
 mod members;
 mod names;
+mod namespace;
 mod ownership;
 mod peer;
 mod resource_options;
@@ -41,7 +42,7 @@ mod unchanged;
 
 use std::ops::ControlFlow;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use keelson_cluster::Reporter;
 use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Map, Value};
 use keelson_schema::token;
@@ -117,12 +118,4 @@ impl<T: JsonSchema + DeserializeOwned + 'static> Opened<T> {
         }
         Ok(ControlFlow::Continue(Self { call, family, inputs, properties }))
     }
-}
-
-/// The namespace of objects that name none.
-fn namespace(call: &Call, given: Option<&str>, is_secret: bool) -> Result<String> {
-    ensure!(!is_secret, "`namespace` cannot be secret: it is in plain text in the URNs of the children");
-    given
-        .filter(|name| !name.is_empty())
-        .map_or_else(|| call.context.link.default_namespace(), |name| Ok(name.to_owned()))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use keelson_pulumi_plugin::{Alias, ConstructRequest, Map, Path, ResourceHooks, ResourceOptions, Segment, Value};
+use keelson_pulumi_plugin::{Alias, ConstructRequest, Map, Path, ResourceHooks, ResourceOptions, Segment, Urn, Value};
 use keelson_schema::{pulumi, token};
 
 /// Children that come and go with the chart's content, and that stand for nothing worth protecting.
@@ -46,7 +46,11 @@ impl Given {
                  or give the input's value as `replacementTrigger`"
             )
         });
-        malformed.chain(of_inputs).collect()
+        let replace_with = (self.replace_with().len() < self.options.replace_with.len()).then(|| {
+            "`replaceWith` has no effect without `deleteBeforeReplace`, which has it delete and create every object"
+                .to_owned()
+        });
+        malformed.chain(of_inputs).chain(replace_with).collect()
     }
 
     /// For the component itself, which is created before its children and deleted after them.
@@ -82,7 +86,7 @@ impl Given {
             additional_secret_outputs: if type_token == token::END { self.secret_names().to_vec() } else { Vec::new() },
             hide_diffs: self.hidden_in(type_token),
             replace_on_changes: replacing.replace_on_changes,
-            replace_with: replacing.replace_with,
+            replace_with: if is_object { self.replace_with().to_vec() } else { Vec::new() },
             replacement_trigger: replacing.replacement_trigger,
             delete_before_replace: replacing.delete_before_replace,
             hooks: self.hooks_of(type_token),
@@ -121,6 +125,11 @@ impl Given {
             each.filter(|each| *each == path || has_parent(each, inputs)).collect::<Vec<_>>()
         };
         paths(&self.options.ignore_changes).flat_map(of_path).collect()
+    }
+
+    /// The engine deletes the objects first if the other resource is deleted first, so the component must allow that.
+    fn replace_with(&self) -> &[Urn] {
+        if self.options.delete_before_replace == Some(true) { &self.options.replace_with } else { &[] }
     }
 
     fn ignored_in(&self, type_token: &str, inputs: &Map) -> Vec<Path> {

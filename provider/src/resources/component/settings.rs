@@ -35,6 +35,8 @@ pub struct Settings {
     /// The rules that the program gave as secrets.
     #[serde(skip)]
     pub secret_rules: Vec<&'static str>,
+    /// For *state* and *begin*: see [`Namespace::is_given`](super::namespace::Namespace::is_given).
+    pub namespace_given: bool,
     /// The objects that must be ready before this child's is applied.
     pub needs: Vec<Listed>,
     /// The run cannot tell what the child will be, or is not to change it: take its inputs from state.

@@ -27,33 +27,33 @@ pub const MARKS: [&str; 2] = [NAMESPACE_GIVEN, NAME_KEPT];
 /// Gives `new` a name and a namespace. `aliases` are the resource's former URNs, as far as the SDK tells them.
 pub async fn fill(call: &Call, op: &Operation, urn: &Urn, aliases: &[Urn], old: &Map, new: &mut Map) -> Result<()> {
     let claims = &call.context.claims;
+    let given = [NAME, NAMESPACE].into_iter().filter_map(|key| Some((key.to_owned(), new.get(key)?.clone())));
+    let mut given: Map = given.collect();
     let former = match claims.former_inputs(urn, old, &[NAME, NAMESPACE, NAMESPACE_GIVEN]) {
         Some(mut former) => {
             if old.is_empty() && keeps_namespace(call, &former, new) && !is_in_cluster(call, op, &former).await? {
                 former.remove(NAMESPACE);
+                given.insert(NAMESPACE.to_owned(), call.context.link.default_namespace()?.into());
             }
             former
         }
-        None => {
-            let given = [NAME, NAMESPACE].into_iter().filter_map(|key| Some((key.to_owned(), new.get(key)?.clone())));
-            claims.note_unmatched(urn, given.collect());
-            find(call, op, urn, aliases, new).await?.as_ref().map(as_inputs).unwrap_or_default()
-        }
+        None => find(call, op, urn, aliases, new).await?.as_ref().map(as_inputs).unwrap_or_default(),
     };
+    claims.note_identity(urn, given);
     fill_from(call, urn, &former, new)
 }
 
 /// Fails if the release is being deleted only because its replacement could not find it, and took other defaults.
 pub fn check_not_overlooked(call: &Call, urn: &Urn, id: &ReleaseId, old: &Map) -> Result<()> {
     let claims = &call.context.claims;
-    let Some(mut meant) = claims.unmatched(urn) else { return Ok(()) };
+    let Some(mut meant) = claims.identity(urn) else { return Ok(()) };
     fill_from(call, urn, old, &mut meant)?;
     let is_meant = as_inputs(id).iter().all(|(key, value)| meant.get(key) == Some(value));
     ensure!(
         !is_meant || claims.claimant(&Claim::Release(id.clone())).is_some(),
         "the release {id} is not uninstalled: its replacement got another default name or namespace, since nothing in \
-         the cluster led to it. To keep it, set `name` to {:?} and `namespace` to {:?} before the next `pulumi up`, \
-         which otherwise uninstalls it",
+         the cluster led to it. To keep it, set `name` to {:?} and `namespace` to {:?}. To uninstall it, set them \
+         to those of the replacement",
         id.name,
         id.namespace,
     );

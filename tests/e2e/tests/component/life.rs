@@ -180,3 +180,26 @@ async fn dependencies_in_state_grow_with_the_number_of_objects_and_not_its_squar
     stack.set("app", "version", unknown());
     assert!(stack.preview().await.succeeds().changes().iter().all(|(op, _)| *op == Op::Update));
 }
+
+#[tokio::test]
+async fn a_component_moves_only_to_a_namespace_that_the_program_chose() {
+    for kind in [CHART, MANIFEST] {
+        let t = Test::new().await;
+        let other = t.create_namespace(&t.unique("other")).await;
+        let (stack, map) = (t.driver(), config_map("a", "1"));
+        let mut inputs = match kind {
+            CHART => json!({"chart": t.chart("app").template("a.yaml", map)}),
+            _ => json!({"yaml": map}),
+        };
+        stack.declare(kind, "app", inputs.clone()).up().await.succeeds();
+        t.write("kubeconfig", t.kubeconfig(t.sandbox().admin()).replace(t.id(), other.namespace()));
+        stack.up().await.fails_with([t.id(), other.namespace(), "Set `namespace`"]);
+        assert_eq!((t.names("ConfigMap").await.len(), other.names("ConfigMap").await.len()), (1, 0));
+
+        let unnamed = inputs.clone();
+        inputs["namespace"] = t.id().into();
+        stack.declare(kind, "app", inputs).up().await.changes_nothing();
+        stack.declare(kind, "app", unnamed).up().await.succeeds();
+        assert_eq!((t.names("ConfigMap").await.len(), other.names("ConfigMap").await.len()), (0, 1));
+    }
+}

@@ -178,3 +178,49 @@ async fn ignoring_everything_freezes_the_objects_and_a_newly_ignored_input_stays
     program("four", "", "").up().await.succeeds();
     assert_eq!(t.names("ConfigMap").await, ["hook", "only-four", "plain", "settings", "wider"]);
 }
+
+#[tokio::test]
+async fn objects_stay_when_they_are_replaced_without_delete_before_replace() {
+    let t = Test::new().await;
+    let base = t.chart("base").template("map.yaml", config_map("{{ .Release.Name }}", "1"));
+    let stack = t.stack(Language::Python).await;
+    let program = |level: &str| {
+        stack.code(format!(
+            r#"
+            options = pulumi.ResourceOptions
+            base = keelson.Release("base", chart="{base}", name="base-{level}", opts=options(delete_before_replace=True))
+            keelson.Manifest("with", yaml={with}, opts=options(replace_with=[base]))
+            keelson.Manifest("loose", yaml={loose}, ignore_drift=[{{"paths": ["/metadata/annotations"]}}],
+                opts=options(replacement_trigger="{level}"))
+            "#,
+            with = json!(config_map("with", "1")),
+            loose = json!(config_map("loose", "1")),
+        ))
+    };
+    let uids = async || [t.uid("ConfigMap", "with").await, t.uid("ConfigMap", "loose").await];
+    program("one").up().await.succeeds().warns(["`replaceWith` has no effect without `deleteBeforeReplace`"]);
+    let before = uids().await;
+    program("two").up().await.does(Op::Replace, &format!("loose:ConfigMap/{}/loose", t.id()));
+    assert_eq!(uids().await, before);
+}
+
+#[tokio::test]
+async fn an_error_hook_is_called_for_the_child_that_fails() {
+    let t = Test::new().await;
+    let stack = t.stack(Language::Python).await;
+    let log = stack.write("hooks.log", "");
+    stack.code(format!(
+        r#"
+        def note(failure):
+            with open("hooks.log", "a") as log:
+                log.write(failure.name)
+            return False
+
+        hooks = pulumi.ResourceHookBinding(on_error=[pulumi.ErrorHook("note", note)])
+        keelson.Manifest("plain", yaml={web}, failure_grace=0, opts=pulumi.ResourceOptions(hooks=hooks))
+        "#,
+        web = json!(deployment("web", "sandbox/pull-error")),
+    ));
+    stack.up().await.fails_with(["web"]);
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "plain:end");
+}

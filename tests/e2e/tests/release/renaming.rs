@@ -142,6 +142,7 @@ async fn a_release_that_its_replacement_could_not_find_is_not_uninstalled() {
     let (site, uid) = Site::installed().await;
     site.stack.cli(format!("state rename {} web --yes", urn("app"))).await;
     site.declare("web", "1", "").run(REPLACE).await.fails_with(["is not uninstalled", "`name` to \"app\""]);
+    site.stack.up().await.fails_with(["is not uninstalled"]);
 
     site.stack.code("").release("web", json!({"chart": site.chart, "name": "app"})).up().await.succeeds();
     site.assert_only_the_first_release(&uid).await;

@@ -52,6 +52,7 @@ async fn replacing_every_child_of_a_renamed_chart_deletes_nothing() {
     let uid = shop.t.uid("ConfigMap", "app").await;
     shop.declare(RENAMED).up().await.succeeds();
     shop.stack.run("up --replace **::web:**").await.fails_with(["are not deleted", "`name` to \"app\""]);
+    shop.stack.up().await.fails_with(["are not deleted"]);
     shop.declare(&format!("{RENAMED}, name='app'")).up().await.succeeds();
     assert_eq!(shop.t.names("ConfigMap").await, ["app", "plain"]);
     assert_eq!(shop.t.uid("ConfigMap", "app").await, uid);
@@ -62,7 +63,8 @@ async fn children_are_resumed_after_their_stack_was_renamed() {
     let shop = Shop::installed().await;
     let before = shop.objects().await;
     shop.stack.cli("stack rename other").await;
-    shop.stack.up().await.succeeds();
+    shop.stack.run("up --replace **::app:state").await.succeeds();
+    assert_eq!(shop.objects().await, before);
     shop.stack.run("up --replace **::app:** --replace **::plain:**").await.does(Op::Replace, "plain:end");
     assert_eq!(shop.objects().await, before);
 }

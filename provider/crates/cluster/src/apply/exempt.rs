@@ -1,11 +1,13 @@
 //! Fields that the manifest sets, but that belong to someone else.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::ownership::{FieldSet, Ownership};
 use crate::{Cluster, Desired, FieldPath, FieldPattern, ListQuery, Object, Operation, Result, Step, json};
 
 const RELEASE: &str = "meta.helm.sh/release-name";
+/// The annotations that say whose an object is.
+const MARK_PREFIXES: [&str; 2] = ["keelson.dev/", "meta.helm.sh/"];
 
 /// Takes exempt fields out of a manifest's hands.
 pub(super) struct Yielding<'a> {
@@ -23,8 +25,18 @@ impl Yielding<'_> {
         }
     }
 
-    /// Gives up the fields that a user's path selects.
+    /// Gives up the fields that a user's path selects, but never the marks: an object with stale ones would be deleted
+    /// by its former owner.
     pub fn matching(&self, wanted: &mut Value, pattern: &FieldPattern) {
+        let marks = take_marks(wanted);
+        self.yield_matching(wanted, pattern);
+        take_marks(wanted);
+        for (key, mark) in marks {
+            FieldPath::keys(&["metadata", "annotations", &key]).set(wanted, mark);
+        }
+    }
+
+    fn yield_matching(&self, wanted: &mut Value, pattern: &FieldPattern) {
         let shape = &self.ownership.all;
         let owned =
             pattern.find(self.live).into_iter().filter(|(path, _)| self.ownership.ours.at(path, self.live).is_some());
@@ -49,6 +61,16 @@ impl Yielding<'_> {
             _ => _ = path.remove(wanted),
         }
     }
+}
+
+fn take_marks(object: &mut Value) -> Map<String, Value> {
+    let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) else {
+        return Map::new();
+    };
+    let is_mark = |(key, _): &(String, Value)| MARK_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
+    let marks;
+    (marks, *annotations) = std::mem::take(annotations).into_iter().partition(is_mark);
+    marks
 }
 
 fn keep_filled(wanted: &mut Value, live: &Value, others: &FieldSet, repeats: bool) {

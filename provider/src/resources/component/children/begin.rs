@@ -19,7 +19,7 @@ use super::step::Step;
 use crate::call::Call;
 use crate::resources::component::names::{ChildName, Listed};
 use crate::resources::component::ownership::{self, Refusal};
-use crate::resources::component::{body, details, peer, stages};
+use crate::resources::component::{body, details, namespace, peer, stages};
 use crate::resources::stored;
 
 /// The most objects that one error names.
@@ -69,6 +69,14 @@ pub struct Outputs {
 
 impl Child for Begin {
     fn check(call: &Call, request: CheckRequest) -> Result<Map> {
+        let (old, new): (Details, Details) = (details::of(&request.old_inputs)?, details::of(&request.inputs)?);
+        let (from, to) = (&old.hooks.namespace, &new.hooks.namespace);
+        let staying: HashSet<_> = new.roster.objects.iter().map(|listed| listed.0.id()).collect();
+        let leaves =
+            |Listed(object): &Listed| object.namespace.as_ref() == Some(from) && !staying.contains(&object.id());
+        if !to.is_empty() && old.roster.objects.iter().any(leaves) {
+            namespace::check_move_is_meant(&request, from, to)?;
+        }
         hooks::check(call, request)
     }
 

@@ -90,15 +90,13 @@ pub fn is_still_declared(call: &Call, inputs: &Map) -> bool {
 
 /// Fails if the release is being deleted only because all children were replaced at once, so that none knew its name.
 pub fn check_name_not_lost(call: &Call, child: &Urn, inputs: &Map) -> Result<()> {
-    let component = names::component_of(child);
-    let took_default = call.context.claims.unmatched(&component).is_some_and(|state| !state.contains_key("name"));
+    let Some(defaulted) = call.context.claims.identity(&names::component_of(child)) else { return Ok(()) };
     let release = inputs.get(RELEASE).and_then(Value::as_str).and_then(|release| release.split_once('/'));
-    let Some((_, name)) = release.filter(|_| took_default) else { return Ok(()) };
+    let Some(((_, name), now)) = release.zip(defaulted.get("name").and_then(Value::as_str)) else { return Ok(()) };
     ensure!(
-        name == component.name(),
+        name == now,
         "the objects of {name:?} are not deleted: the Chart has lost that name with its replaced `state`, and has been \
-         installed again under its default one. To keep them, set `name` to {name:?} before the next `pulumi up`, which \
-         otherwise deletes them"
+         installed again as {now:?}. Set `name` to {name:?} to keep them, or to {now:?} to delete them"
     );
     Ok(())
 }

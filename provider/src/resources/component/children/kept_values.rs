@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use keelson_cluster::{Object, ObjectRef};
+use keelson_cluster::{Object, ObjectId, ObjectRef};
 use keelson_pulumi_plugin::{
     CheckRequest, CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, Path, UpdateRequest, Value,
 };
@@ -57,8 +57,12 @@ impl Details {
         self.objects.iter().flat_map(|generated| generated.fields.values()).collect()
     }
 
+    fn ids(&self) -> HashSet<ObjectId> {
+        self.objects.iter().map(|generated| generated.object.0.id()).collect()
+    }
+
     fn arrivals_since(&self, old: &Self) -> Vec<&Generated> {
-        let known: HashSet<_> = old.objects.iter().map(|generated| generated.object.0.id()).collect();
+        let known = old.ids();
         self.objects.iter().filter(|generated| !known.contains(&generated.object.0.id())).collect()
     }
 }
@@ -146,7 +150,7 @@ impl Child for KeptValues {
 
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
-        let kept = keep_all_live_values(&step, &details::of(&request.inputs)?).await?;
+        let kept = keep_all_live_values(&step, &details::of(&request.inputs)?, &HashSet::new()).await?;
         Ok(CreateResponse { id: "kept-values".to_owned(), outputs: kept.to_outputs() })
     }
 
@@ -157,7 +161,7 @@ impl Child for KeptValues {
         }
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         if old.origin != new.origin {
-            return Ok(keep_all_live_values(&step, &new).await?.to_outputs());
+            return Ok(keep_all_live_values(&step, &new, &old.ids()).await?.to_outputs());
         }
         let mut kept: Kept = stored::from_map(&request.old_outputs)?;
         let present = new.digests();
@@ -171,51 +175,60 @@ impl Child for KeptValues {
                 }
             }
         }
-        keep_live_values(&step, &new, new.arrivals_since(&old), Some(&new.component), &mut kept).await?;
+        for generated in new.arrivals_since(&old) {
+            keep_inherited_values(&step, &new, generated, Some(&new.component), &mut kept).await?;
+        }
         Ok(kept.to_outputs())
     }
 }
 
-/// For a seed that has made nothing yet.
-async fn keep_all_live_values(step: &Step<'_>, details: &Details) -> Result<Kept> {
+/// For a seed that has made nothing yet. The Chart had the objects of `own` before, whichever stack their stamps name.
+async fn keep_all_live_values(step: &Step<'_>, details: &Details, own: &HashSet<ObjectId>) -> Result<Kept> {
     let mut kept = Kept::default();
-    keep_live_values(step, details, details.objects.iter().collect(), None, &mut kept).await?;
+    for generated in &details.objects {
+        if !own.contains(&generated.object.0.id()) {
+            keep_inherited_values(step, details, generated, None, &mut kept).await?;
+        } else if let Some(live) = step.cluster.get(&step.op, &generated.object.0).await? {
+            keep_values_of(step, generated, &live, &mut kept);
+        }
+    }
     Ok(kept)
 }
 
 /// `maker` names the component if its present seed has made objects already. Under a new parent the name is the same.
-async fn keep_live_values(
+async fn keep_inherited_values(
     step: &Step<'_>,
     details: &Details,
-    objects: Vec<&Generated>,
+    generated: &Generated,
     maker: Option<&str>,
     kept: &mut Kept,
 ) -> Result<()> {
-    for Generated { object: Listed(object), fields } in objects {
-        let Some(live) = step.cluster.get(&step.op, object).await? else { continue };
-        let is_taken_over = if live.annotation("helm.sh/hook").is_some() {
-            peer::manages(&live) || continues_an_installation(step, details, maker).await?
-        } else {
-            is_inherited(step, maker, object, &live)
-        };
-        if !is_taken_over {
-            continue;
-        }
-        let mut pointers = Vec::new();
-        for (pointer, digest) in fields {
-            if let Some(text) = live_text(&live, pointer).filter(|text| stored::digest([text]) != *digest) {
-                kept.values.entry(digest.clone()).or_insert(text);
-                pointers.push(pointer.as_str());
-            }
-        }
-        if !pointers.is_empty() {
-            step.op.notice(&format!(
-                "{object} keeps its generated values until `rotation` changes: {}",
-                pointers.join(", ")
-            ));
-        }
+    let Listed(object) = &generated.object;
+    let Some(live) = step.cluster.get(&step.op, object).await? else { return Ok(()) };
+    let is_taken_over = if live.annotation("helm.sh/hook").is_some() {
+        peer::manages(&live) || continues_an_installation(step, details, maker).await?
+    } else {
+        is_inherited(step, maker, object, &live)
+    };
+    if is_taken_over {
+        keep_values_of(step, generated, &live, kept);
     }
     Ok(())
+}
+
+fn keep_values_of(step: &Step<'_>, generated: &Generated, live: &Object, kept: &mut Kept) {
+    let Generated { object: Listed(object), fields } = generated;
+    let mut pointers = Vec::new();
+    for (pointer, digest) in fields {
+        if let Some(text) = live_text(live, pointer).filter(|text| stored::digest([text]) != *digest) {
+            kept.values.entry(digest.clone()).or_insert(text);
+            pointers.push(pointer.as_str());
+        }
+    }
+    if !pointers.is_empty() {
+        step.op
+            .notice(&format!("{object} keeps its generated values until `rotation` changes: {}", pointers.join(", ")));
+    }
 }
 
 /// A hook's object has no stamp, and also outlives an installation that was deleted.

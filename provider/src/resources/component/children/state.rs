@@ -13,7 +13,7 @@ use super::Child;
 use super::step::{MANAGER, Step};
 use crate::call::Call;
 use crate::rendering::Chance;
-use crate::resources::component::{body, names};
+use crate::resources::component::{body, names, namespace};
 use crate::resources::{diff, stored};
 
 /// The input that holds a digest of the chart and its values.
@@ -69,14 +69,18 @@ impl Memory {
 
 impl Child for State {
     fn check(call: &Call, request: CheckRequest) -> Result<Map> {
+        let [old, new] = [&request.old_inputs, &request.inputs].map(|inputs| inputs.get("namespace")?.as_str());
+        if let Some((old, new)) = old.zip(new) {
+            namespace::check_move_is_meant(&request, old, new)?;
+        }
         let (mut inputs, claims) = (request.inputs, &call.context.claims);
         let default = inputs.remove("defaultName");
         let former = claims.former_inputs(&request.urn, &request.old_inputs, &["name"]);
-        if former.is_none() {
-            claims.note_unmatched(&names::component_of(&request.urn), inputs.clone());
-        }
-        if let Some(name) = former.and_then(|mut former| former.remove("name")).or(default) {
-            inputs.entry("name".to_owned()).or_insert(name);
+        if let Some(name) = former.and_then(|mut former| former.remove("name")).or(default)
+            && !inputs.contains_key("name")
+        {
+            claims.note_identity(&names::component_of(&request.urn), Map::from([("name".to_owned(), name.clone())]));
+            inputs.insert("name".to_owned(), name);
         }
         Ok(inputs)
     }

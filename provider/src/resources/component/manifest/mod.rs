@@ -16,6 +16,7 @@ use super::assembly::{Assembly, Installation};
 use super::body::Member;
 use super::crds::Crds;
 use super::members::Resolver;
+use super::namespace::Namespace;
 use super::settings::Settings;
 use super::{Opened, peer, secrets};
 use crate::call::Call;
@@ -34,18 +35,18 @@ pub async fn construct(call: &Call, request: ConstructRequest) -> Result<Constru
     let lap = call.context.stopwatches.start(family.urn.clone());
     let op = call.operation(options::timeout(wait, None));
     let settings = Settings::new(&inputs, apply, wait, moving)?;
-    let namespace = super::namespace(&call, namespace.as_deref(), inputs.is_secret("namespace"))?;
+    let namespace = Namespace::of(&call, &inputs, namespace.as_deref())?;
 
     let mut members = Vec::new();
     if !inputs.is_unknown("namespace") && !inputs.is_unknown("patches") {
         members = op.run("reading the manifest", read(&call, &inputs)).await??;
-        patch(&mut members, &inputs, &namespace)?;
+        patch(&mut members, &inputs, &namespace.name)?;
         secrets::remember_fields(&members, call.redactor());
     }
     let cluster = call.cluster(&op).await?;
     let wholly_secret = inputs.marks.secret.iter().any(|path| path.segments().len() <= 2);
     let resolver =
-        Resolver { cluster: &cluster, op: &op, namespace: &namespace, preview: family.preview, wholly_secret };
+        Resolver { cluster: &cluster, op: &op, namespace: &namespace.name, preview: family.preview, wholly_secret };
     let mut crds = Crds::default();
     let members = resolver.resolve(members, &mut crds).await?;
     drop(lap);
@@ -56,7 +57,7 @@ pub async fn construct(call: &Call, request: ConstructRequest) -> Result<Constru
         op: &op,
         family: &family,
         settings,
-        namespace,
+        namespace: &namespace,
         installation,
         is_complete: inputs.is_known(),
     };
