@@ -9,8 +9,7 @@ use keelson_schema::ProviderConfig;
 
 use crate::claims::Claims;
 use crate::connection::{self, Link, OwnProvider, Probe};
-use crate::redact::Redactor;
-use crate::resources::component::{RollCalls, Rosters, Stopwatches};
+use crate::resources::component::{ComponentSecrets, RollCalls, Rosters, Stopwatches};
 use crate::resources::release::Listings;
 use crate::{inputs, source};
 
@@ -24,8 +23,7 @@ pub struct Context {
     pub sources: Sources,
     pub claims: Claims,
     pub listings: Listings,
-    /// The secrets that components were given, for the messages of their children.
-    pub component_secrets: Redactor,
+    pub component_secrets: ComponentSecrets,
     pub stopwatches: Stopwatches,
     pub roll_calls: RollCalls,
     pub rosters: Rosters,
@@ -49,7 +47,7 @@ impl Context {
             sources: Sources::new(source::settings(&config)),
             claims: Claims::default(),
             listings: Listings::default(),
-            component_secrets: Redactor::default(),
+            component_secrets: ComponentSecrets::default(),
             stopwatches: Stopwatches::default(),
             roll_calls: RollCalls::default(),
             rosters: Rosters::default(),

@@ -23,7 +23,7 @@ pub async fn invoke(call: &Call, arguments: &Map) -> Result<Map> {
 
     let mut result = inputs::encode(&GetReleaseResult {
         status: status(&record),
-        values: record.content.config.clone(),
+        values: record.content.config()?,
         manifest: record.content.manifest.clone(),
         notes: record.info.notes,
     })?;

@@ -124,12 +124,12 @@ impl Redactor {
         }
     }
 
-    /// Marks as secret each part of a value that shows a secret. Returns whether it marked any.
+    /// Marks as secret each text in a value that shows a secret. Returns whether it marked any. Keys are kinds and
+    /// names, of which a render tells whether they are secret.
     pub fn mark(&self, value: &mut Value) -> bool {
         let shows_secret = match value {
             Value::String(text) => self.finds(text),
             Value::Array(items) => return items.iter_mut().fold(false, |any, item| self.mark(item) | any),
-            Value::Object(map) if map.keys().any(|key| self.finds(key)) => true,
             Value::Object(map) => return map.values_mut().fold(false, |any, item| self.mark(item) | any),
             _ => false,
         };
@@ -142,7 +142,7 @@ impl Redactor {
     fn places(&self, text: &str) -> Vec<Range<usize>> {
         let (search, included) = {
             let Known { secrets, search, included, .. } = &mut *self.known();
-            let make = || Arc::new(Search::new(secrets.iter().flat_map(|secret| spellings::of(secret))));
+            let make = || Arc::new(Search::new(spellings::of_all(secrets.iter().map(|secret| &**secret))));
             (search.get_or_insert_with(make).clone(), included.clone())
         };
         let mut places = search.places(text);

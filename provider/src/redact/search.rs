@@ -1,6 +1,6 @@
 //! Finds secrets in a text, in one pass. It also finds what is left of a long one that a kubelet or a program has cut.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
@@ -29,9 +29,9 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(secrets: impl Iterator<Item = String>) -> Self {
-        let mut secrets: Vec<_> = secrets.collect::<BTreeSet<_>>().into_iter().collect();
-        secrets.sort_by_key(String::len);
+    pub fn new(mut secrets: Vec<String>) -> Self {
+        secrets.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        secrets.dedup();
         let mut origins = HashMap::<&[u8], Vec<(usize, usize)>>::new();
         for (index, secret) in secrets.iter().enumerate() {
             let has_parts = secret.len() > SHORTEST_WORD_PART && origins.len() < MAX_SAMPLES;

@@ -20,11 +20,26 @@ const LONGEST_EMBEDDED: usize = 4096;
 /// No object holds a longer text, so no program can have it to spell otherwise.
 pub const LONGEST_IN_OBJECT: usize = 3 << 19;
 
-/// The secret as it is, decoded, line by line, escaped and in base64, and likewise each credential in it.
-pub fn of(secret: &str) -> Vec<String> {
-    if secret.len() > LONGEST_IN_OBJECT {
-        return vec![secret.to_owned()];
+/// A search takes a kilobyte or so for each spelling.
+const MAX_SPELLINGS: usize = 100_000;
+
+/// The spellings of each secret, the shortest first. Past the limit, a secret is known only as it is.
+pub fn of_all<'a>(secrets: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut secrets: Vec<_> = secrets.collect();
+    secrets.sort_by_key(|secret| secret.len());
+    let mut spellings = Vec::new();
+    for secret in secrets {
+        if spellings.len() < MAX_SPELLINGS && secret.len() <= LONGEST_IN_OBJECT {
+            spellings.extend(of(secret));
+        } else {
+            spellings.push(secret.trim().to_owned());
+        }
     }
+    spellings
+}
+
+/// The secret as it is, decoded, line by line, escaped and in base64, and likewise each credential in it.
+fn of(secret: &str) -> Vec<String> {
     let decoded = parts::decoded_text(secret.trim()).filter(|_| secret.len() >= SHORTEST_BASE64);
     let mut spellings = Vec::new();
     for text in [secret].into_iter().chain(decoded.as_deref()) {

@@ -75,7 +75,7 @@ fn a_long_error_loses_details_before_headings() {
 fn only_the_parts_of_a_value_that_show_a_secret_are_marked() {
     let mut value = Value::from(serde_json::json!({"a": ["10.0.0.1", "203.0.113.7"], "b": {"203.0.113.7": 1}}));
     assert!(redactor("203.0.113.7").mark(&mut value));
-    assert_eq!(format!("{value:?}"), r#"{"a": ["10.0.0.1", [secret]], "b": [secret]}"#);
+    assert_eq!(format!("{value:?}"), r#"{"a": ["10.0.0.1", [secret]], "b": {"203.0.113.7": 1}}"#);
     assert!(!redactor("203.0.113.7").mark(&mut value));
 }
 
@@ -88,4 +88,14 @@ fn what_an_included_redactor_learns_later_is_hidden_and_not_remembered() {
     theirs.remember("their-secret");
     assert_eq!(ours.redact("our-secret their-secret"), "[secret] [secret]");
     assert_eq!(ours.remembered(), ["our-secret"]);
+}
+
+#[test]
+fn past_the_limit_of_spellings_a_secret_is_still_hidden_as_it_is() {
+    let file = |first: usize| (first..first + 110_000).map(|line| format!("{line:07}\n")).collect::<String>();
+    let (shorter, longer) = (file(0), file(500_000) + "end");
+    assert!(spellings::of_all([&*shorter, &longer].into_iter()).len() < 120_000);
+    let redactor = redactor(shorter.as_str());
+    redactor.hide(&longer);
+    assert_eq!(redactor.redact(&format!("0000007 and {longer}")), "[secret] and [secret]");
 }

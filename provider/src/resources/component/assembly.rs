@@ -74,7 +74,7 @@ impl Assembly<'_> {
             member.marks.secret.extend(named.map(|key| Path::of([key])));
         }
         let digest = self.digest_for_hook(&members);
-        secrets::share_remembered(self.call);
+        secrets::share_remembered(self.call, &self.family.urn);
         let (templated, members) = members.into_iter().partition(|member| member.object.reference().is_crd());
         let crds = tokio::task::spawn_blocking(|| crds.with_templated(templated)).await??;
         let stamp = ownership::stamp(self.call, &self.family.urn);

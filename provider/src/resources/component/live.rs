@@ -14,6 +14,7 @@ use super::children::end::Entry;
 use super::children::step::{MANAGER, READS_AT_ONCE, Step};
 use super::epoch;
 use super::names::qualified_name;
+use crate::redact::Redactor;
 
 pub const KEYS: [&str; 3] = ["resources", "services", "ingresses"];
 
@@ -57,7 +58,7 @@ async fn read_one(
 /// The outputs named in [`KEYS`]. Objects outside `namespace` are keyed by `namespace/name`. A refresh gives the
 /// `earlier` outputs.
 pub fn outputs(
-    step: &Step<'_>,
+    secrets: &Redactor,
     namespace: &str,
     entries: &[Entry],
     objects: Vec<Option<Object>>,
@@ -88,7 +89,7 @@ pub fn outputs(
         resources.entry(kind).or_default().insert(name, summary(object, live, secret));
     }
     let mut outputs = [Value::object(resources), services.into(), ingresses.into()];
-    outputs.iter_mut().for_each(|output| _ = step.redactor().mark(output));
+    outputs.iter_mut().for_each(|output| _ = secrets.mark(output));
     KEYS.map(str::to_owned).into_iter().zip(outputs).collect()
 }
 

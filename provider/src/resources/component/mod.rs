@@ -53,6 +53,7 @@ pub use chart::construct as construct_chart;
 pub use manifest::construct as construct_manifest;
 pub use roll_call::RollCalls;
 pub use rosters::Rosters;
+pub use secrets::ComponentSecrets;
 pub use stopwatch::Stopwatches;
 
 use self::family::Family;

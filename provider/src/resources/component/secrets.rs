@@ -3,12 +3,13 @@
 //! A refresh and a destroy construct nothing. *Begin*, which is read before the objects, and *end*, which is deleted
 //! before them, therefore store the secrets, and share them with the steps that follow.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
 
-use keelson_pulumi_plugin::{Map, Path, Value};
+use keelson_pulumi_plugin::{Map, Path, Urn, Value};
 
 use super::body::{self, Member};
-use super::details;
+use super::{details, names};
 use crate::call::Call;
 use crate::redact::{Redactor, is_credential_key, is_ordinary};
 
@@ -16,6 +17,16 @@ const IN_DETAILS: &str = "secrets";
 
 /// After a failed update the engine keeps the old inputs, so the outputs have the new secrets.
 const IN_OUTPUTS: &str = "__secrets";
+
+/// By component: what is a password in one may be the name of an object in another.
+#[derive(Default)]
+pub struct ComponentSecrets(Mutex<HashMap<Urn, Redactor>>);
+
+impl ComponentSecrets {
+    pub fn of(&self, component: &Urn) -> Redactor {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(component.clone()).or_default().clone()
+    }
+}
 
 /// Adds what the call has remembered to the details of *begin* or *end*.
 pub fn add_to(details: &mut Map, call: &Call) {
@@ -28,20 +39,29 @@ pub fn stored(inputs: &Map) -> Option<&Value> {
     inputs.get(details::STORED)?.get(IN_DETAILS)
 }
 
+/// Knows the [`stored`] secrets alone, so that a refresh marks the same outputs as the update did.
+pub fn for_outputs(secrets: Option<&Value>) -> Redactor {
+    let redactor = Redactor::default();
+    secrets.inspect(|secrets| redactor.hide_secrets_in(secrets));
+    redactor
+}
+
 /// The [`stored`] secrets as the outputs of a step that failed.
 pub fn as_outputs(secrets: Option<Value>) -> Map {
     secrets.map(|secrets| (IN_OUTPUTS.to_owned(), secrets)).into_iter().collect()
 }
 
-/// Makes the secrets that these inputs or outputs of a child store known to all children.
-pub fn share(call: &Call, properties: &[&Map]) {
+/// Makes the secrets that these inputs or outputs of a child store known to its siblings.
+pub fn share(call: &Call, child: &Urn, properties: &[&Map]) {
+    let shared = call.context.component_secrets.of(&names::component_of(child));
     let all = properties.iter().flat_map(|map| stored(map).into_iter().chain(map.get(IN_OUTPUTS)));
-    all.for_each(|secrets| call.context.component_secrets.hide_secrets_in(secrets));
+    all.for_each(|secrets| shared.hide_secrets_in(secrets));
 }
 
-/// Makes the secrets of a component that is being constructed known to all children.
-pub fn share_remembered(call: &Call) {
-    call.redactor().remembered().iter().for_each(|secret| call.context.component_secrets.hide(secret));
+/// Makes the secrets of a component that is being constructed known to its children.
+pub fn share_remembered(call: &Call, component: &Urn) {
+    let shared = call.context.component_secrets.of(component);
+    call.redactor().remembered().iter().for_each(|secret| shared.hide(secret));
 }
 
 /// Has the redactor remember each text in the secret fields of a Manifest's objects.
@@ -56,7 +76,10 @@ pub fn remember_fields(members: &[Member], redactor: &Redactor) {
             let mut pending: Vec<_> =
                 member.object.value().pointer(&body::pointer(path)).map(|it| ("", it)).into_iter().collect();
             while let Some((key, value)) = pending.pop() {
-                pending.extend(value.as_object().into_iter().flatten().map(|(key, item)| (key.as_str(), item)));
+                // The name of an environment variable is the key of its value.
+                let variable = |key: &str| value["name"].as_str().filter(|_| key == "value");
+                let entries = value.as_object().into_iter().flatten();
+                pending.extend(entries.map(|(key, item)| (variable(key).unwrap_or(key), item)));
                 pending.extend(value.as_array().into_iter().flatten().map(|item| (key, item)));
                 let text = value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string));
                 let is_common = |text: &str| names.contains(text) || is_ordinary(text) && !is_credential_key(key);

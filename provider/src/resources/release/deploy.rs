@@ -61,8 +61,7 @@ pub async fn unchanged(subject: &Subject<'_>, release: &Release, turn: &Turn) ->
     let found = release.inspect(&turn.op, &record, None, outputs::has_addresses).await?;
     let Provenance { secrecy, sensitive, .. } = Provenance::carried_over(subject, turn).await;
     let state = State { deployed: Some(last.uid.clone()), sensitive, ..state(subject, turn) };
-    let (objects, live, redactor) = (&found.objects, &found.live, subject.call.redactor());
-    let report = Report { record: &record, objects, live, drift: Vec::new(), secrecy, redactor };
+    let report = Report { record: &record, objects: &found.objects, live: &found.live, drift: Vec::new(), secrecy };
     outputs::complete(subject.properties, report, &state)
 }
 
@@ -72,8 +71,7 @@ fn succeeded(subject: &Subject, turn: &Turn, deployed: &Deployed, provenance: Pr
     let before = state(subject, turn);
     let left_crds_alone = left_crds_alone.unwrap_or(before.left_crds_alone);
     let state = State { deployed: Some(revision.uid.clone()), sensitive, left_crds_alone, ..before };
-    let (secrecy, redactor) = (provenance.secrecy, subject.call.redactor());
-    let report = Report { record, objects, live, drift: Vec::new(), secrecy, redactor };
+    let report = Report { record, objects, live, drift: Vec::new(), secrecy: provenance.secrecy };
     outputs::complete(subject.properties, report, &state)
 }
 

@@ -20,7 +20,7 @@ use anyhow::{Result, bail};
 pub use check::release_id;
 use keelson_pulumi_plugin::{
     CheckRequest, CheckResponse, CreateRequest, CreateResponse, DeleteRequest, DiffRequest, DiffResponse, ReadRequest,
-    ReadResponse, UpdateRequest, UpdateResponse,
+    ReadResponse, UpdateRequest, UpdateResponse, Value,
 };
 use keelson_release::{Error, Removal, Stamp};
 pub use listing::Listings;
@@ -73,6 +73,10 @@ impl Resource for Release {
             return Ok(());
         }
         identity::check_not_overlooked(call, &request.urn, id, &request.inputs)?;
+        if state.secrets.is_empty() && request.inputs.get("valueYamlFiles").is_some_and(Value::contains_secret) {
+            // A record that cannot be read has no hooks to run either.
+            let _ = read::hide_recorded_values(&subject).await;
+        }
         let holder = Stamp { token: state.token, ..subject.claimant().stamp };
         match subject.release().await?.uninstall(op, &holder, &subject.options).await {
             Ok(Removal::Gone) => {}

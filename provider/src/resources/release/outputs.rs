@@ -48,7 +48,6 @@ pub struct Report<'a> {
     pub live: &'a [Object],
     pub drift: Vec<String>,
     pub secrecy: Secrecy,
-    pub redactor: &'a Redactor,
 }
 
 pub fn status(record: &Record) -> ReleaseStatus {
@@ -74,12 +73,15 @@ pub fn complete(inputs: &Map, report: Report, state: &State) -> Result<Map> {
         ingresses: addresses_of(report.live, &record.namespace, "networking.k8s.io", "Ingress"),
         drift: report.drift,
     })?;
+    // The stored secrets alone, so that a refresh marks what the update did.
+    let redactor = Redactor::default();
+    state.secrets.iter().for_each(|secret| redactor.hide(secret));
     for (key, value) in &mut reported {
         let hides_notes = key == "notes" && report.secrecy.notes && !record.info.notes.is_empty();
         if hides_notes || report.secrecy.names && NAMING.contains(&key.as_str()) {
             value.make_secret();
         } else if key != "status" {
-            report.redactor.mark(value);
+            redactor.mark(value);
         }
     }
     let mut outputs = repeated(inputs);
@@ -90,7 +92,7 @@ pub fn complete(inputs: &Map, report: Report, state: &State) -> Result<Map> {
 
 /// The outputs of a revision that failed.
 pub fn partial(inputs: &Map, record: &Record, secrecy: Secrecy, state: &State) -> Result<Map> {
-    let report = Report { record, objects: &[], live: &[], drift: Vec::new(), secrecy, redactor: &Redactor::default() };
+    let report = Report { record, objects: &[], live: &[], drift: Vec::new(), secrecy };
     let mut outputs = complete(inputs, report, state)?;
     outputs.retain(|key, _| !BULKY.contains(&key.as_str()));
     outputs.insert("notes".to_owned(), "".into());

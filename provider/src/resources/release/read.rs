@@ -48,15 +48,8 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
     if is_managed && state.deployed.is_some() && !state.is_current(&history) {
         drift.insert(0, format!("revision {} is {}, and is not what the last update left", last.number, last.status));
     }
-    let inputs = (!is_managed).then(|| imported_inputs(&record, last));
-    let report = Report {
-        record: &record,
-        objects: &found.objects,
-        live: &found.live,
-        drift,
-        secrecy,
-        redactor: call.redactor(),
-    };
+    let inputs = (!is_managed).then(|| imported_inputs(&record, last)).transpose()?;
+    let report = Report { record: &record, objects: &found.objects, live: &found.live, drift, secrecy };
     let mut outputs = outputs::complete(inputs.as_ref().unwrap_or(&request.inputs), report, &state)?;
     if state.deployed.is_none() {
         outputs.extend(request.outputs.get_key_value("skipHooks").map(|(key, value)| (key.clone(), value.clone())));
@@ -68,6 +61,16 @@ pub async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadRespon
     }))
 }
 
+/// For a state of format 1, which stores no secrets. The engine keeps a secret file's path and text from Delete.
+pub async fn hide_recorded_values(subject: &Subject<'_>) -> Result<()> {
+    let (release, op) = (subject.release().await?, &subject.op);
+    if let Some(last) = release.history(op).await?.last() {
+        let config = release.read(op, last.number).await?.content.config()?;
+        subject.call.redactor().hide_secrets_in(&Value::secret(serde_json::Value::Object(config)));
+    }
+    Ok(())
+}
+
 /// The token is a new one, so that only a later takeover keeps this resource from deleting the release.
 fn imported_state(last: &Revision, stamp: Option<&Stamp>) -> State {
     let deployed = (last.status == Status::Deployed).then(|| last.uid.clone());
@@ -75,8 +78,8 @@ fn imported_state(last: &Revision, stamp: Option<&Stamp>) -> State {
 }
 
 /// Helm does not record where a chart came from, so `chart` is only its name.
-fn imported_inputs(record: &Record, last: &Revision) -> Map {
-    let (chart, config) = (&record.content.chart, serde_json::Value::Object(record.content.config.clone()));
+fn imported_inputs(record: &Record, last: &Revision) -> Result<Map> {
+    let (chart, config) = (&record.content.chart, serde_json::Value::Object(record.content.config()?));
     let resolved = [
         (CHART_NAME, chart.name.as_str().into()),
         (VERSION, chart.version.as_str().into()),
@@ -89,11 +92,11 @@ fn imported_inputs(record: &Record, last: &Revision) -> Map {
         ("namespace", record.namespace.as_str().into()),
         (RESOLVED, Value::object(resolved)),
     ];
-    if !record.content.config.is_empty() {
+    if config != serde_json::json!({}) {
         inputs.push(("values", Value::secret(config)));
     }
     if !last.labels.is_empty() {
         inputs.push(("labels", Value::object(last.labels.clone())));
     }
-    inputs.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    Ok(inputs.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
 }

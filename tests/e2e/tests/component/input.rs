@@ -55,3 +55,14 @@ async fn a_schemas_reference_gets_no_request_unless_asked_for() {
         assert!(!server.take_requests().is_empty());
     }
 }
+
+#[tokio::test]
+async fn a_record_whose_values_are_too_large_is_not_imported_but_can_be_adopted() {
+    let t = Test::new().await;
+    let chart = t.chart("app");
+    let values = t.write("values.json", json!({"many": vec![json!({"a": 1}); 200_000]}).to_string());
+    t.helm4().run(format!("install app {chart} --values {}", values.display())).await;
+    let stack = t.driver();
+    stack.import(RELEASE, "app", &format!("{}/app", t.id())).await.fails_with([BUDGET, "`adopt`"]);
+    stack.release("app", json!({"chart": chart, "adopt": true})).up().await.succeeds();
+}

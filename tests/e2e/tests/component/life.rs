@@ -186,7 +186,7 @@ async fn a_component_moves_only_to_a_namespace_that_the_program_chose() {
     for kind in [CHART, MANIFEST] {
         let t = Test::new().await;
         let other = t.create_namespace(&t.unique("other")).await;
-        let (stack, map) = (t.driver(), config_map("a", "1"));
+        let (stack, map) = (Driver::new(t.home()), config_map("a", "1"));
         let mut inputs = match kind {
             CHART => json!({"chart": t.chart("app").template("a.yaml", map)}),
             _ => json!({"yaml": map}),

@@ -72,6 +72,41 @@ async fn a_value_inside_a_manifests_secret_text_is_a_secret() {
 }
 
 #[tokio::test]
+async fn a_manifests_secret_text_gives_away_neither_a_simple_password_nor_one_that_is_not_yaml() {
+    let t = Test::new().await;
+    let web = deployment("web", "sandbox/crash-loop") + "          env: [{name: DB_PASSWORD, value: swordfish}]\n";
+    let web = with_pod_annotations(web, &[format!("{LOGS}: 'no: swordfish'")]);
+    assert_fails_quietly(&t, MANIFEST, json!({"yaml": secret(web)}), &["log of app"], "swordfish").await;
+
+    let pw = password(14);
+    assert_fails_quietly(&t, MANIFEST, json!({"yaml": secret(format!("a: *{pw}"))}), &["line 1, column"], &pw).await;
+}
+
+#[tokio::test]
+async fn one_charts_secrets_are_not_hidden_in_the_error_of_another() {
+    let t = Test::new().await;
+    let stack = t.driver();
+    stack.chart("first", json!({"chart": t.chart("first"), "values": secret(json!({"host": "website"}))}));
+    stack.up().await.succeeds();
+    let chart = t.chart("second").template("web.yaml", deployment("website", "sandbox/crash-loop"));
+    stack.chart("second", json!({"chart": chart, "failureGrace": 0})).up().await.fails_with(["pod website-"]);
+}
+
+#[tokio::test]
+async fn a_release_that_stores_no_secrets_learns_them_from_its_record() {
+    let (t, pw) = (Test::new().await, password(14));
+    let chart =
+        t.chart("app").template("bye.yaml", hook("pre-delete", logging(job("bye", "sandbox/exit-1"), ".Values.pw")));
+    let file = secret(file_asset(t.write("private.yaml", format!("pw: {pw}"))));
+    let stack = t.driver();
+    stack.release("app", json!({"chart": chart, "valueYamlFiles": [file]})).up().await.succeeds();
+    let mut state = stack.outputs("app")["__keelson"].take();
+    state.as_object_mut().unwrap().remove("secrets").unwrap();
+    stack.edit_outputs("app", json!({"__keelson": state}));
+    assert_hidden(&pw, &stack.destroy().await.fails_with(["fatal: [secret]"]).text());
+}
+
+#[tokio::test]
 async fn a_failed_render_shows_no_digit_of_a_secret_number_and_no_generated_password() {
     let t = Test::new().await;
     let chart = t.chart("app").template("a.yaml", "{{ fail (print `starts with ` (toString .Values.pin | trunc 6)) }}");

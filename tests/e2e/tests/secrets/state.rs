@@ -63,3 +63,26 @@ async fn a_secret_description_is_not_in_helms_history() {
     t.driver().release("app", json!({"chart": t.chart("app"), "description": secret(&pw)})).up().await.succeeds();
     assert_eq!(t.helm4().json("history app").await[0]["description"], "[secret]");
 }
+
+#[tokio::test]
+async fn an_output_stays_plain_that_only_shares_a_word_with_some_secret() {
+    let t = Test::new().await;
+    let data = json!({"user": "keycloak", "pw": password(14)});
+    t.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "theirs"}, "stringData": data})).await;
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: '{{ .Release.Name }}-keycloak'}\nspec: {ports: [{port: 80}]}\n";
+    let copy = config_map("{{ .Release.Name }}", "{{ (lookup `v1` `Secret` .Release.Namespace `theirs`).data.pw }}");
+    let chart = t.chart("app").template("service.yaml", service).template("copy.yaml", copy);
+    let values = secret(json!({"kind": "Service", "host": "plain-keycloak"}));
+    let stack = t.driver();
+    stack.chart("plain", json!({"chart": chart})).chart("chart", json!({"chart": chart, "values": values}));
+    stack.release("release", json!({"chart": chart, "values": values}));
+    let assert_plain = || {
+        for name in ["plain:end", "chart:end", "release"] {
+            assert!(!stack.resource(name).outputs["services"].contains_secret(), "{name}");
+        }
+    };
+    stack.up().await.succeeds();
+    assert_plain();
+    stack.refresh().await.changes_nothing();
+    assert_plain();
+}

@@ -8,6 +8,7 @@ use base64::write::EncoderWriter;
 use bytes::Bytes;
 use flate2::Compression;
 use keelson_chart::{File, Metadata, StoredChart};
+use keelson_limits::{budget, footprint};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -23,8 +24,8 @@ const QUICK: Compression = Compression::new(2);
 #[derive(Debug, Default)]
 pub struct Content {
     pub chart: Metadata,
-    /// The user's values.
-    pub config: serde_json::Map<String, Value>,
+    /// The user's values, which few operations need parsed.
+    config: Option<Box<RawValue>>,
     /// The rendered documents, without hooks.
     pub manifest: String,
     /// The largest of the chart's files that had to be left out for the record to fit.
@@ -64,8 +65,8 @@ const ATTEMPTS: [(Compression, Keep); 4] = [
 #[derive(Deserialize)]
 struct Fields {
     chart: ChartFields,
-    #[serde(default, deserialize_with = "nullable")]
-    config: serde_json::Map<String, Value>,
+    #[serde(default)]
+    config: Option<Box<RawValue>>,
     #[serde(default)]
     manifest: String,
 }
@@ -77,9 +78,20 @@ struct ChartFields {
 }
 
 impl Content {
+    /// The user's values.
+    pub fn config(&self) -> Result<serde_json::Map<String, Value>, RecordError> {
+        let text = self.config_text();
+        budget::check(budget::COPIES * footprint::of_json_text(text.as_bytes())).map_err(RecordError::OverBudget)?;
+        serde_json::from_str(text).map_err(|_| RecordError::MalformedValues)
+    }
+
+    fn config_text(&self) -> &str {
+        self.config.as_deref().map_or("{}", RawValue::get)
+    }
+
     /// Compresses the content into `room` bytes, or gives it back as too large.
     pub(super) fn pack(chart: &StoredChart, config: Value, manifest: String, room: usize) -> Result<Self, Box<Self>> {
-        let config = if let Value::Object(config) = config { config } else { Default::default() };
+        let config = serde_json::value::to_raw_value(&config).ok().filter(|_| config.is_object());
         let content = Self { chart: chart.metadata.clone(), config, manifest, ..Self::default() };
         let Some((pieces, keep)) = content.squeeze(room, |out, keep| write_chart(out, chart, keep)) else {
             return Err(Box::new(content));
@@ -134,7 +146,7 @@ impl Content {
                 out.write_all(br#""metadata":"#)?;
                 serde_json::to_writer(&mut *out, &self.chart)?;
                 out.write_all(b"},")?;
-                write_field(out, "config", &self.config)?;
+                write!(out, r#""config":{},"#, self.config_text())?;
                 write_field(out, "manifest", &self.manifest)
             })?;
             let files = Piece::compress(level, room - rest.size(), |out| {
@@ -147,12 +159,11 @@ impl Content {
 
     /// The error for a record that does not fit, which names what takes the room.
     pub(super) fn too_large(&self, hooks: &[Hook]) -> RecordError {
-        let values = serde_json::to_string(&self.config).unwrap_or_default();
         let documents =
             keelson_yaml::documents(&self.manifest).map(|document| (source_of(document.text), document.text));
         let hooks = hooks.iter().map(|hook| (hook.path.as_str(), hook.manifest.as_str()));
         let mut sizes = BTreeMap::new();
-        for (name, text) in documents.chain(hooks).chain([("the values", values.as_str())]) {
+        for (name, text) in documents.chain(hooks).chain([("the values", self.config_text())]) {
             let piece = Piece::compress(QUICK, usize::MAX, |out| out.write_all(text.as_bytes()));
             *sizes.entry(name).or_insert(0) += piece.map_or(text.len(), |piece| piece.size());
         }

@@ -13,6 +13,7 @@ use flate2::Compression;
 use jiff::Timestamp;
 use keelson_chart::{Manifests, StoredChart};
 use keelson_cluster::ObjectRef;
+use keelson_limits::budget::OverBudget;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use content::Content;
@@ -43,6 +44,10 @@ pub enum RecordError {
          release goes on from its other records"
     )]
     Unreadable { secret: String, problem: String },
+    #[error("the release's values are too large to be read: {0}. A Release with `adopt` can still take it over")]
+    OverBudget(OverBudget),
+    #[error("the values in the release's record are not a map, or nest more than 128 levels deep")]
+    MalformedValues,
 }
 
 /// What a render gave, and the values that it was given.

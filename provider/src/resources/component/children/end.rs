@@ -18,7 +18,6 @@ use super::hooks::{self, Hooks};
 use super::object::Written;
 use super::step::Step;
 use crate::call::Call;
-use crate::redact::Redactor;
 use crate::resources::component::details;
 use crate::resources::component::live;
 use crate::resources::component::names::Listed;
@@ -132,7 +131,9 @@ impl Child for End {
             let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
             let details: Details = details::of(&request.inputs)?;
             let objects = live::read(&step, &details.objects, Vec::new()).await?;
-            let refreshed = live::outputs(&step, &details.hooks.namespace, &details.objects, objects, Some(&outputs));
+            let secrets = secrets::for_outputs(secrets::stored(&request.inputs));
+            let refreshed =
+                live::outputs(&secrets, &details.hooks.namespace, &details.objects, objects, Some(&outputs));
             outputs.extend(refreshed);
         }
         Ok(Some(ReadResponse { id: request.id, inputs: None, outputs }))
@@ -161,8 +162,7 @@ impl Child for End {
 fn shows_new_secret(request: &DiffRequest, details: &Details) -> Result<bool> {
     let old: Details = details::of(&request.old_inputs)?;
     let gains_part = |(old, new): (&Entry, &Entry)| new.secret.iter().any(|part| !old.secret.contains(part));
-    let redactor = Redactor::default();
-    secrets::stored(&request.inputs).inspect(|secrets| redactor.hide_secrets_in(secrets));
+    let redactor = secrets::for_outputs(secrets::stored(&request.inputs));
     let mut live = live::KEYS.iter().filter_map(|key| request.old_outputs.get(*key).cloned());
     Ok(old.objects.iter().zip(&details.objects).any(gains_part) || live.any(|mut output| redactor.mark(&mut output)))
 }
@@ -220,7 +220,8 @@ impl<'a> Closing<'a> {
         let seen = self.wait().await.map_err(|error| self.with_held_hooks(error))?;
         self.run_hooks(false).await?;
         let objects = live::read(&self.step, &self.details.objects, seen).await?;
-        Ok(live::outputs(&self.step, &self.details.hooks.namespace, &self.details.objects, objects, None))
+        let secrets = secrets::for_outputs(self.secrets.as_ref());
+        Ok(live::outputs(&secrets, &self.details.hooks.namespace, &self.details.objects, objects, None))
     }
 
     /// Returns the objects that the wait saw.

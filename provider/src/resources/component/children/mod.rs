@@ -64,7 +64,7 @@ impl<C: Child> Resource for C {
         if C::HAS_DETAILS {
             super::details::hide(&mut request.inputs);
         }
-        secrets::share(call, &[&request.inputs, &request.old_inputs]);
+        secrets::share(call, &request.urn, &[&request.inputs, &request.old_inputs]);
         Ok(CheckResponse { inputs: <C as Child>::check(call, request)?, failures: Vec::new() })
     }
 
@@ -89,7 +89,7 @@ impl<C: Child> Resource for C {
     }
 
     async fn read(call: &Call, request: ReadRequest) -> Result<Option<ReadResponse>> {
-        secrets::share(call, &[&request.inputs, &request.outputs]);
+        secrets::share(call, &request.urn, &[&request.inputs, &request.outputs]);
         <C as Child>::read(call, request).await
     }
 
@@ -98,7 +98,7 @@ impl<C: Child> Resource for C {
     }
 
     async fn delete(call: &Call, request: DeleteRequest) -> Result<()> {
-        secrets::share(call, &[&request.inputs, &request.outputs]);
+        secrets::share(call, &request.urn, &[&request.inputs, &request.outputs]);
         <C as Child>::delete(call, request).await
     }
 }

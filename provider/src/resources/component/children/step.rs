@@ -15,7 +15,6 @@ use super::object::Written;
 use crate::call::Call;
 use crate::claims::Claim;
 use crate::options;
-use crate::redact::Redactor;
 use crate::resources::component::settings::Settings;
 use crate::resources::component::stopwatch::Lap;
 use crate::resources::component::{epoch, names, ownership};
@@ -36,15 +35,11 @@ pub struct Step<'a> {
 impl<'a> Step<'a> {
     pub async fn start(call: &'a Call, urn: &'a Urn, inputs: &Map, timeout: Option<Duration>) -> Result<Self> {
         // A pod's events or a hook's logs may quote a secret that only the component was given.
-        call.redactor().include(&call.context.component_secrets);
+        call.redactor().include(&call.context.component_secrets.of(&names::component_of(urn)));
         let settings = Settings::of(inputs)?;
         let lap = call.context.stopwatches.start(names::component_of(urn));
         let op = call.operation(lap.left_of(options::timeout(&settings.wait, timeout)));
         Ok(Self { call, urn, cluster: call.cluster(&op).await?, op, settings, _lap: lap })
-    }
-
-    pub fn redactor(&self) -> &Redactor {
-        self.call.redactor()
     }
 
     pub fn stamp(&self, token: u64) -> Stamp {

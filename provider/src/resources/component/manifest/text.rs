@@ -1,6 +1,6 @@
 //! The objects in one file of a Manifest. An object that is overlooked here would be deleted, so nothing is.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use bytes::Bytes;
 use keelson_cluster::Object;
 use keelson_limits::budget::{self, Charge};
@@ -23,11 +23,13 @@ impl Text {
         let text = keelson_yaml::decode_text(&self.data).with_context(unreadable)?;
         let (mut objects, mut declares_none) = (Vec::new(), false);
         for document in documents(&text) {
-            let document = document.with_context(|| match text.contains('\u{a0}') {
-                true => format!(
-                    "cannot read {name}, which has a no-break space (U+00A0) that YAML does not take for a space"
-                ),
-                false => unreadable(),
+            let document = document.map_err(|error| self.without_quotes(error)).with_context(|| {
+                match text.contains('\u{a0}') {
+                    true => format!(
+                        "cannot read {name}, which has a no-break space (U+00A0) that YAML does not take for a space"
+                    ),
+                    false => unreadable(),
+                }
             })?;
             declares_none |= is_written_empty_list(&document);
             let bytes = footprint::of_json(&document);
@@ -41,6 +43,18 @@ impl Text {
              leave it out, or have it hold {{apiVersion: v1, kind: List, items: []}}"
         );
         Ok(objects)
+    }
+
+    /// The parser quotes the word at fault, such as a password that starts with `*`.
+    fn without_quotes(&self, error: anyhow::Error) -> anyhow::Error {
+        match error.downcast_ref::<keelson_yaml::Error>() {
+            Some(error) if self.is_secret && !error.is_over_budget() => anyhow!(
+                "line {}, column {} is not valid. The text is secret, so the fault is not shown",
+                error.line(),
+                error.column()
+            ),
+            _ => error,
+        }
     }
 }
 
