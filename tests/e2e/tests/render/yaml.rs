@@ -16,7 +16,8 @@ const DOCUMENTS: [&str; 12] = [
     "a: !!str 1\nb: !!int '2'\nc: !!float 3\nd: !custom x\ne: !!binary aGk=\nf: ! 4\ng: !!null\nh: !!map\n  i: !<tag:yaml.org,2002:bool> yes\n",
     "%YAML 1.1\n%TAG !t! tag:yaml.org,2002:\n--- # start\na: !t!str 1\n...\nb: 2\n",
     "- 0x1F\n- 0o17\n- 017\n- 09\n- 1_000\n- -0b11\n- +.5\n- 1e3\n- 1.\n- 2001-01-02\n- 1:30\n- ~\n- Off\n- 18446744073709551615\n",
-    "1: a\n1.50: b\nyes: c\n0x10: d\n2001-01-02: e\n1e7: f\n\"\": g\n",
+    // No damage may give two keys such as `1` and `1.0`, of which Helm keeps one at random.
+    "4: a\n1.50: b\nyes: c\n0x10: d\n2001-01-02: e\n1e7: f\n\"\": g\n",
     "- a:\n  - b\n  c:\n  |\n   d\n- \"e\": f\n  g:\th\n- [i,\nj]\n",
     "  a: b\r\n  c:\r\n    - d\r\n  e: >\r\n    f\r\n    g\r\n",
 ];

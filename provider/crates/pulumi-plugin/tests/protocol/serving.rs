@@ -106,7 +106,7 @@ async fn large_and_deep_values_pass_and_warnings_arrive_before_the_reply() {
 async fn a_panic_fails_only_its_own_call() {
     let (_engine, client, _) = start().await;
     let error = client.diff(DiffRequest::default()).await.unwrap_err();
-    assert!(error.to_string().contains("out of cheese"), "{error}");
+    assert!(error.to_string().contains("panicked") && !error.to_string().contains("out of cheese"), "{error}");
     assert_eq!(client.delete(DeleteRequest::default()).await.unwrap_err().to_string(), "línea 1\nline 2: 100%");
     assert!(client.read(ReadRequest::default()).await.unwrap().is_none());
 }
