@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use keelson_cluster::{Cluster, Foresight, Operation, Reporter};
 use keelson_pulumi_plugin::{Error, Severity, Urn};
+use keelson_release::Stamp;
 
 use crate::context::Context;
 use crate::options::DEFAULT_TIMEOUT;
-use crate::redact::{Bounds, Redactor, is_credential_key, is_ordinary};
+use crate::redact::{Bounds, Redactor, is_worth_hiding};
 
 /// Clones are cheap and share everything.
 #[derive(Clone)]
@@ -39,6 +40,12 @@ impl Call {
 
     pub fn redactor(&self) -> &Redactor {
         &self.redactor
+    }
+
+    /// The stamp of a resource, without a token.
+    pub fn stamp(&self, urn: &Urn) -> Stamp {
+        let (project, stack) = (urn.project().to_owned(), urn.stack().to_owned());
+        Stamp { project, stack, owner: self.context.config.owner.clone(), urn: urn.to_string(), token: 0 }
     }
 
     /// Work that ends after `timeout` or at Cancel, and reports on this call's row.
@@ -87,9 +94,8 @@ impl Reporter for Call {
         self.log(Severity::Warning, message);
     }
 
-    /// Programs keep their log level and their port in Secrets too.
     fn hide_entry(&self, key: &str, value: &str) {
-        if is_credential_key(key) || !is_ordinary(value) {
+        if is_worth_hiding(key, value) {
             self.redactor.hide(value);
         }
     }

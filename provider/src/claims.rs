@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use keelson_cluster::ObjectId;
 use keelson_pulumi_plugin::{Map, Urn};
 use keelson_release::ReleaseId;
+
+use crate::sync::lock;
 
 /// Something that only one resource may own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -88,10 +90,6 @@ impl Claims {
     pub fn identity(&self, urn: &Urn) -> Option<Map> {
         lock(&self.identities).get(urn).cloned()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl fmt::Display for Claim {

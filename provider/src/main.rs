@@ -14,6 +14,7 @@ mod redact;
 mod rendering;
 mod resources;
 mod source;
+mod sync;
 
 use std::process::ExitCode;
 

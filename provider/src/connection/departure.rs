@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use keelson_cluster::Identity;
@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::record::Record;
 use crate::resources::stored::digest;
 use crate::source;
+use crate::sync::lock;
 
 const DIRECTORY: &str = "departures-v2";
 const NOTE: &str = "json";
@@ -57,7 +58,7 @@ impl Departures {
     /// Says that in this run the provider of that name leads to `destination`.
     pub fn announce(&self, urn: &Urn, provider: &str, change: ClusterChange, destination: &Identity) -> Result<()> {
         static HELD: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
-        let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut held = lock(&HELD);
         let path = self.directory.join(format!("{}-{}.{NOTE}", self.prefix(urn, provider), std::process::id()));
         let Entry::Vacant(entry) = held.entry(path) else { return Ok(()) };
         for stale in self.notes().filter(|note| note != entry.key() && !is_held(note)) {

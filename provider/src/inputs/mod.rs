@@ -79,6 +79,12 @@ fn footprint_of(value: &Value) -> usize {
     footprint::VALUE + own
 }
 
+/// Removes an input in which the SDKs pass a resource option, and returns its entries.
+pub fn take_texts(properties: &mut Map, key: &str) -> Vec<String> {
+    let list = properties.remove(key).unwrap_or_default();
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
 /// The names of the top-level inputs of `T`.
 pub fn names<T: JsonSchema + 'static>() -> Vec<String> {
     if let shape::Shape::Record(fields) = &*shape::of::<T>() { fields.keys().cloned().collect() } else { Vec::new() }

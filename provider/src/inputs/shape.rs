@@ -2,10 +2,12 @@
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde_json::Value as Json;
+
+use crate::sync::lock;
 
 pub enum Shape {
     Any,
@@ -30,7 +32,7 @@ pub struct Field {
 
 pub fn of<T: JsonSchema + 'static>() -> Arc<Shape> {
     static KNOWN: Mutex<BTreeMap<TypeId, Arc<Shape>>> = Mutex::new(BTreeMap::new());
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = lock(&KNOWN);
     let shape = known.entry(TypeId::of::<T>()).or_insert_with(|| {
         let root = schemars::schema_for!(T).to_value();
         Arc::new(read(&root, &root))

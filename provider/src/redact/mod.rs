@@ -9,14 +9,15 @@ mod spellings;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use keelson_pulumi_plugin::{AssetSource, Error, Map, Value};
 
 pub use self::bounds::Bounds;
-pub use self::parts::{decoded_text, is_credential_key, is_ordinary};
+pub use self::parts::{decoded_text, is_credential_key, is_worth_hiding};
 use self::search::Search;
 pub use self::spellings::LONGEST_IN_OBJECT;
+use crate::sync::lock;
 
 /// What stands in a message in place of a secret.
 pub const MASK: &str = "[secret]";
@@ -127,16 +128,15 @@ impl Redactor {
     /// Marks as secret each text in a value that shows a secret. Returns whether it marked any. Keys are kinds and
     /// names, of which a render tells whether they are secret.
     pub fn mark(&self, value: &mut Value) -> bool {
-        let shows_secret = match value {
-            Value::String(text) => self.finds(text),
-            Value::Array(items) => return items.iter_mut().fold(false, |any, item| self.mark(item) | any),
-            Value::Object(map) => return map.values_mut().fold(false, |any, item| self.mark(item) | any),
+        match value {
+            Value::String(text) if self.finds(text) => {
+                value.make_secret();
+                true
+            }
+            Value::Array(items) => items.iter_mut().fold(false, |any, item| self.mark(item) | any),
+            Value::Object(map) => map.values_mut().fold(false, |any, item| self.mark(item) | any),
             _ => false,
-        };
-        if shows_secret {
-            value.make_secret();
         }
-        shows_secret
     }
 
     fn places(&self, text: &str) -> Vec<Range<usize>> {
@@ -151,7 +151,7 @@ impl Redactor {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -34,8 +34,13 @@ pub fn is_credential_key(key: &str) -> bool {
     KEY.is_match(key)
 }
 
+/// Whether an entry of something secret is to be hidden. Programs keep their log level and their port there too.
+pub fn is_worth_hiding(key: &str, value: &str) -> bool {
+    !is_ordinary(value) || is_credential_key(key)
+}
+
 /// Whether a text is a word or a small number, such as `info` or `5432`, which any message may have.
-pub fn is_ordinary(text: &str) -> bool {
+fn is_ordinary(text: &str) -> bool {
     let text = text.trim();
     let is_all = |test: fn(&u8) -> bool| text.as_bytes().iter().all(test);
     text.len() <= LONGEST_ORDINARY && is_all(u8::is_ascii_lowercase)

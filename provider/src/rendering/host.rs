@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -13,6 +13,7 @@ use tokio::runtime::Handle;
 
 use super::{Setting, looked_up};
 use crate::context::Context;
+use crate::sync::lock;
 
 /// Moves every part of a date and a time.
 const DECOY_CLOCK_SHIFT: SignedDuration = SignedDuration::new(((400 * 24 + 1) * 60 + 1) * 60 + 1, 111_111_111);
@@ -165,8 +166,4 @@ impl Environment for View {
     fn certificate_generated(&self, common_name: &str, expires: Timestamp) {
         lock(&self.certificates).push(Certificate { common_name: common_name.to_owned(), expires });
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

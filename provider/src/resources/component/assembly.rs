@@ -24,7 +24,7 @@ use super::namespace::Namespace;
 use super::roll_call::Roll;
 use super::settings::Settings;
 use super::stages::Stages;
-use super::{live, members, ownership, peer, secrets, unchanged};
+use super::{live, members, peer, secrets, unchanged};
 use crate::call::Call;
 use crate::resources::stored;
 
@@ -77,7 +77,7 @@ impl Assembly<'_> {
         secrets::share_remembered(self.call, &self.family.urn);
         let (templated, members) = members.into_iter().partition(|member| member.object.reference().is_crd());
         let crds = tokio::task::spawn_blocking(|| crds.with_templated(templated)).await??;
-        let stamp = ownership::stamp(self.call, &self.family.urn);
+        let stamp = self.call.stamp(&self.family.urn);
         let own_crds: Vec<_> = crds.summaries.iter().map(|summary| summary.reference.clone()).collect();
         let stages = Stages::of(members, &own_crds, self.op);
         let autoscaled: HashSet<_> = stages.members().filter_map(scale_target).collect();

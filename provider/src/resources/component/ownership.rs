@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::children::step::Step;
 use super::{names, peer};
-use crate::call::Call;
 
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 
@@ -45,12 +44,6 @@ pub enum Refusal {
          `adopt` and `adoptFromPulumiKubernetes`"
     )]
     PulumiKubernetes,
-}
-
-/// The stamp of a resource, without a token.
-pub fn stamp(call: &Call, urn: &Urn) -> Stamp {
-    let (project, stack) = (urn.project().to_owned(), urn.stack().to_owned());
-    Stamp { project, stack, owner: call.context.config.owner.clone(), urn: urn.to_string(), token: 0 }
 }
 
 pub fn is_of_same_component(left: &Stamp, right: &Stamp) -> bool {

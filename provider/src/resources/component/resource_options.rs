@@ -5,18 +5,16 @@ use std::collections::BTreeMap;
 use keelson_pulumi_plugin::{Alias, ConstructRequest, Map, Path, ResourceHooks, ResourceOptions, Segment, Urn, Value};
 use keelson_schema::{pulumi, token};
 
+use crate::inputs::take_texts;
+
 /// Children that come and go with the chart's content, and that stand for nothing worth protecting.
 const AUXILIARY: [&str; 4] = [token::CRD_SET, token::IGNORED_INPUTS, token::INHERITED_HOOK, token::BARRIER];
 const WILDCARD: &str = "*";
 
 /// Moves the options that the SDKs pass as inputs, since not every engine sends them, to the others.
 pub fn take_from_inputs(ConstructRequest { inputs, options, .. }: &mut ConstructRequest) {
-    let mut take = |key| -> Vec<String> {
-        let list = inputs.remove(key).unwrap_or_default();
-        list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
-    };
-    options.hide_diffs = take(pulumi::HIDE_DIFFS_INPUT);
-    let aliases = take(pulumi::ALIASES_INPUT);
+    options.hide_diffs = take_texts(inputs, pulumi::HIDE_DIFFS_INPUT);
+    let aliases = take_texts(inputs, pulumi::ALIASES_INPUT);
     if options.aliases.is_empty() {
         options.aliases = aliases.into_iter().map(|urn| Alias::Urn(urn.into())).collect();
     }

@@ -4,7 +4,7 @@
 //! The engine asks for one Diff at a time, so the first one looks all of the objects up at once.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -15,6 +15,7 @@ use tokio::sync::OnceCell;
 use super::children::step::{READS_AT_ONCE, Step};
 use super::names;
 use crate::call::Call;
+use crate::sync::lock;
 
 /// CRDs are called before any hook runs, and the other objects after.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,13 +38,13 @@ struct RollCall {
 impl RollCalls {
     pub fn expect(&self, component: Urn, roll: Roll, expected: Vec<ObjectRef>) {
         let roll_call = Arc::new(RollCall { expected, answers: OnceCell::new() });
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((component, roll), roll_call);
+        lock(&self.0).insert((component, roll), roll_call);
     }
 
     /// The answers of the component whose child is in `request`.
     pub async fn answers(&self, call: &Call, request: &DiffRequest, roll: Roll) -> Result<Arc<Answers>> {
         let key = (names::component_of(&request.urn), roll);
-        let roll_call = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        let roll_call = lock(&self.0).get(&key).cloned();
         let Some(roll_call) = roll_call else { return Ok(Arc::default()) };
         roll_call.answers.get_or_try_init(|| look_up(call, request, roll, &roll_call.expected)).await.cloned()
     }

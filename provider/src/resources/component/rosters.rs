@@ -2,7 +2,7 @@
 //! *begin* can.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::Result;
 use keelson_pulumi_plugin::{CheckRequest, Urn};
@@ -10,6 +10,7 @@ use keelson_schema::token;
 
 use super::children::begin::Roster;
 use super::details;
+use crate::sync::lock;
 
 /// By the URN of *begin*.
 #[derive(Default)]
@@ -19,13 +20,13 @@ impl Rosters {
     pub fn note(&self, request: &CheckRequest) -> Result<()> {
         if request.urn.type_token() == token::BEGIN && !request.old_inputs.is_empty() {
             let roster = details::of(&request.old_inputs)?;
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(request.urn.clone(), roster);
+            lock(&self.0).insert(request.urn.clone(), roster);
         }
         Ok(())
     }
 
     /// There is none for a *begin* that is new, or not among the targets.
     pub fn take(&self, begin: &Urn) -> Option<Roster> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(begin)
+        lock(&self.0).remove(begin)
     }
 }

@@ -4,14 +4,15 @@
 //! before them, therefore store the secrets, and share them with the steps that follow.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use keelson_pulumi_plugin::{Map, Path, Urn, Value};
 
 use super::body::{self, Member};
 use super::{details, names};
 use crate::call::Call;
-use crate::redact::{Redactor, is_credential_key, is_ordinary};
+use crate::redact::{Redactor, is_worth_hiding};
+use crate::sync::lock;
 
 const IN_DETAILS: &str = "secrets";
 
@@ -24,7 +25,7 @@ pub struct ComponentSecrets(Mutex<HashMap<Urn, Redactor>>);
 
 impl ComponentSecrets {
     pub fn of(&self, component: &Urn) -> Redactor {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(component.clone()).or_default().clone()
+        lock(&self.0).entry(component.clone()).or_default().clone()
     }
 }
 
@@ -82,7 +83,7 @@ pub fn remember_fields(members: &[Member], redactor: &Redactor) {
                 pending.extend(entries.map(|(key, item)| (variable(key).unwrap_or(key), item)));
                 pending.extend(value.as_array().into_iter().flatten().map(|item| (key, item)));
                 let text = value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string));
-                let is_common = |text: &str| names.contains(text) || is_ordinary(text) && !is_credential_key(key);
+                let is_common = |text: &str| names.contains(text) || !is_worth_hiding(key, text);
                 text.filter(|text| *path != Path::root() || !is_common(text)).inspect(|text| redactor.remember(text));
             }
         }

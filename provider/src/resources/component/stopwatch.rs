@@ -4,10 +4,12 @@
 //! another component's wait, costs nothing.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use keelson_pulumi_plugin::Urn;
+
+use crate::sync::lock;
 
 /// What a step gets however late it starts, so that it can say what is not ready.
 const LEAST_TIME: Duration = Duration::from_secs(5);
@@ -53,8 +55,4 @@ impl Drop for Lap {
     fn drop(&mut self) {
         self.read().steps -= 1;
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

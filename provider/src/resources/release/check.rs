@@ -35,8 +35,7 @@ pub async fn check(call: &Call, request: CheckRequest) -> Result<CheckResponse> 
     if checked.contains_key(RESOLVED) && checked == old_inputs {
         return Ok(CheckResponse { inputs: checked, failures: Vec::new() });
     }
-    let aliases = checked.remove(ALIASES_INPUT).unwrap_or_default();
-    let aliases: Vec<_> = aliases.as_array().into_iter().flatten().filter_map(Value::as_str).map(Urn::from).collect();
+    let aliases: Vec<_> = inputs::take_texts(&mut checked, ALIASES_INPUT).into_iter().map(Urn::from).collect();
     checked.retain(|key, value| key != RESOLVED && !identity::MARKS.contains(&key.as_str()) && !value.is_null());
     inputs::mark_secrets::<ReleaseInputs>(&mut checked);
     let inputs = match inputs::decode::<ReleaseInputs>(&checked) {

@@ -12,7 +12,7 @@ use super::identity::NAME_KEPT;
 use super::outputs::DRIFT;
 use super::peer;
 use super::state::State;
-use super::subject::{Before, Subject, stamp};
+use super::subject::{Before, Subject};
 use crate::call::Call;
 use crate::claims::Holding;
 use crate::resources::diff::{changes, has_new_secret};
@@ -64,7 +64,7 @@ pub async fn diff(call: &Call, request: DiffRequest) -> Result<DiffResponse> {
 /// Whether a replacement, which has only the stamp to go by, would miss the release. An imported one has no stamp of
 /// ours, and can wait for it if its name leads to it.
 fn needs_stamp(subject: &Subject, token: u64, history: &History) -> bool {
-    let ours = Stamp { token, ..stamp(subject.call, subject.urn) };
+    let ours = Stamp { token, ..subject.call.stamp(subject.urn) };
     let is_unmarked = !history.is_of_resource(&ours) && history.is_held_by(token);
     history.has_former_name_of(&ours) || is_unmarked && subject.properties.contains_key(NAME_KEPT)
 }

@@ -10,7 +10,6 @@ use keelson_release::{Error, History, ReleaseId};
 
 use super::check::validate_namespace;
 use super::listing::Listing;
-use super::subject::stamp;
 use crate::call::Call;
 use crate::claims::Claim;
 
@@ -114,7 +113,7 @@ async fn find(call: &Call, op: &Operation, urn: &Urn, aliases: &[Urn], new: &Map
     if is_given(new, NAME) && namespaces.len() < 2 {
         return Ok(None);
     }
-    let stamps: Vec<_> = [urn].into_iter().chain(aliases).map(|urn| stamp(call, urn)).collect();
+    let stamps: Vec<_> = [urn].into_iter().chain(aliases).map(|urn| call.stamp(urn)).collect();
     let is_ours = |history: &History| stamps.iter().any(|stamp| history.is_of_resource(stamp));
     let mut found = Vec::new();
     for namespace in namespaces.iter().filter(|namespace| validate_namespace(namespace).is_ok()) {

@@ -1,11 +1,13 @@
 //! The releases of each namespace, as they were when this run first asked.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use keelson_cluster::{Cluster, Operation};
 use keelson_release::{History, Release, Result};
 use tokio::sync::OnceCell;
+
+use crate::sync::lock;
 
 /// The history of each release, by name.
 pub type Listing = Arc<BTreeMap<String, History>>;
@@ -16,7 +18,7 @@ pub struct Listings(Mutex<HashMap<String, Arc<OnceCell<Listing>>>>);
 
 impl Listings {
     pub async fn of(&self, cluster: &Cluster, op: &Operation, namespace: &str) -> Result<Listing> {
-        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(namespace.into()).or_default().clone();
+        let cell = lock(&self.0).entry(namespace.into()).or_default().clone();
         cell.get_or_try_init(async || Release::all_in(cluster, op, namespace).await.map(Arc::new)).await.cloned()
     }
 }

@@ -101,7 +101,7 @@ impl<'a> Subject<'a> {
     pub fn claimant(&self) -> Claimant {
         let apply = &self.inputs.value.install.apply;
         Claimant {
-            stamp: Stamp { token: self.state().token, ..stamp(self.call, self.urn) },
+            stamp: Stamp { token: self.state().token, ..self.call.stamp(self.urn) },
             in_state: self.before.is_some(),
             adopt: apply.adopt,
             adopt_from_pulumi_kubernetes: apply.adopt_from_pulumi_kubernetes,
@@ -115,12 +115,6 @@ impl<'a> Subject<'a> {
         let mut named = objects.into_iter().filter(|object| !object.name.is_empty());
         Ok(named.try_for_each(|object| self.call.context.claims.claim(Claim::Object(object.id()), self.urn))?)
     }
-}
-
-/// The stamp of a resource, without a token.
-pub fn stamp(call: &Call, urn: &Urn) -> Stamp {
-    let (project, stack) = (urn.project().to_owned(), urn.stack().to_owned());
-    Stamp { project, stack, owner: call.context.config.owner.clone(), urn: urn.to_string(), token: 0 }
 }
 
 /// The release that the resource leaves for `id`.

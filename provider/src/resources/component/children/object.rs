@@ -65,7 +65,7 @@ impl Written {
 
     /// Whether the child's stamp is from before its stack was renamed. A replacement would take it for a stranger's.
     pub fn has_stale_stamp(&self, call: &Call, urn: &Urn, live: &Object) -> bool {
-        let ours = ownership::stamp(call, urn);
+        let ours = call.stamp(urn);
         let is_stale = Stamp::of(live).is_some_and(|it| it.token == self.tenure.token && !it.is_of_same_stack(&ours));
         is_stale && ownership::successor(live, &self.tenure).is_none()
     }

@@ -43,7 +43,7 @@ impl<'a> Step<'a> {
     }
 
     pub fn stamp(&self, token: u64) -> Stamp {
-        Stamp { token, ..ownership::stamp(self.call, self.urn) }
+        Stamp { token, ..self.call.stamp(self.urn) }
     }
 
     /// Whether a stamp is that of a child of this child's component.
