@@ -177,8 +177,9 @@ fn check_characters(text: &str, start: usize) -> Result<bool, Error> {
     const CHUNK: usize = 64;
     let mut has_rare_breaks = false;
     for (index, chunk) in text.as_bytes()[start..].chunks(CHUNK).enumerate() {
-        // No early exit, so that the compiler can use vector instructions.
-        if !chunk.iter().fold(false, |any, &byte| any | (!(b' '..=b'~').contains(&byte) & (byte != b'\n'))) {
+        // A fixed length and no early exit, so that the compiler uses vector instructions.
+        let is_rare = |byte: u8| u8::from((byte.wrapping_sub(b' ') > b'~' - b' ') & (byte != b'\n'));
+        if chunk.as_array::<CHUNK>().is_some_and(|chunk| chunk.iter().fold(0, |any, &byte| any | is_rare(byte)) == 0) {
             continue;
         }
         let from = text.ceil_char_boundary(start + index * CHUNK);
