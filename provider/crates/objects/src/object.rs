@@ -1,5 +1,7 @@
 //! A Kubernetes object as JSON.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -15,21 +17,22 @@ pub struct Malformed {
 
 type Result<T> = std::result::Result<T, Malformed>;
 
-/// A Kubernetes object. Reading a field that it lacks gives an empty value.
+/// A Kubernetes object. Reading a field that it lacks gives an empty value. Clones share the JSON until one is changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Object(Value);
+pub struct Object(Arc<Value>);
 
 impl Object {
     /// Wraps a value, unchecked.
     pub fn new(value: Value) -> Self {
-        Self(value)
+        Self(Arc::new(value))
     }
 
     /// An object with nothing but its name.
     pub fn named(reference: &ObjectRef) -> Self {
         let ObjectRef { api_version, kind, namespace, name } = reference;
-        let mut object = Self(serde_json::json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}}));
+        let mut object =
+            Self::new(serde_json::json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}}));
         object.set_namespace(namespace.as_deref());
         object
     }
@@ -63,7 +66,7 @@ impl Object {
                 Some(Value::Array(items)) => pending.extend(items.drain(..).rev()),
                 Some(Value::Null) => {}
                 _ if is_empty => {}
-                _ => objects.push(Self(value).checked(origin)?),
+                _ => objects.push(Self::new(value).checked(origin)?),
             }
         }
         Ok(objects)
@@ -109,11 +112,11 @@ impl Object {
     }
 
     pub fn value_mut(&mut self) -> &mut Value {
-        &mut self.0
+        Arc::make_mut(&mut self.0)
     }
 
     pub fn into_value(self) -> Value {
-        self.0
+        Arc::unwrap_or_clone(self.0)
     }
 
     /// The string at a JSON pointer, unless it is empty.
@@ -229,18 +232,20 @@ impl Object {
             let names = || self.managers().map(|manager| serde_json::json!({"manager": manager})).collect();
             metadata.insert(key.clone(), if key == "managedFields" { names() } else { value.clone() });
         }
-        Self(serde_json::json!({"apiVersion": self.api_version(), "kind": self.kind(), "metadata": metadata}))
+        Self::new(serde_json::json!({"apiVersion": self.api_version(), "kind": self.kind(), "metadata": metadata}))
     }
 
     /// A live object without what no caller needs: its managers, and all but the metadata of a kind without a status.
     pub fn trimmed(mut self) -> Self {
-        self.metadata_mut().remove("managedFields");
+        if self.0["metadata"].get("managedFields").is_some() {
+            self.metadata_mut().remove("managedFields");
+        }
         if self.reference().traits().has_status() { self } else { self.summary() }
     }
 
     /// Sets `apiVersion` and `kind`, which the items of a list and bare metadata lack.
     pub fn typed(mut self, api_version: &str, kind: &str) -> Self {
-        let map = as_map(&mut self.0);
+        let map = as_map(self.value_mut());
         map.insert("apiVersion".to_owned(), api_version.into());
         map.insert("kind".to_owned(), kind.into());
         self
@@ -248,7 +253,7 @@ impl Object {
 
     /// The `metadata` map, made if it is missing.
     pub fn metadata_mut(&mut self) -> &mut Map<String, Value> {
-        map_at(as_map(&mut self.0), "metadata")
+        map_at(as_map(self.value_mut()), "metadata")
     }
 }
 
