@@ -1,18 +1,22 @@
 //! What is asked of the cluster about CRDs: whether they are served, and whether they have instances.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use keelson_objects::{CRD_API_VERSION, CRD_KIND, Definition, Object, ObjectId, ObjectRef, json};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
-use crate::backoff::Backoff;
+use crate::backoff::{Backoff, FIRST_DELAY};
 use crate::client::JSON;
 use crate::watch::RawEvent;
 use crate::{Action, Cluster, ListQuery, NotReady, Operation, Refusal, Result, Unready, heavy};
 
 /// What reading a CRD of unknown size is charged against the bound on bytes.
 const TYPICAL_BYTES: usize = 256 << 10;
+/// A new CRD that takes longer to show in discovery is read itself: its names may be taken.
+const LISTING_TIME: Duration = Duration::from_millis(500);
 
 /// A CRD without its schemas, which are skipped unparsed.
 #[derive(Deserialize)]
@@ -108,21 +112,20 @@ impl Cluster {
         let is_new = |(crd, action): &&(Definition, Action)| {
             matches!(action, Action::Create | Action::Recreate) || !is_served(crd)
         };
-        let mut pending: Vec<ObjectRef> =
-            crds.iter().filter(is_new).map(|(definition, _)| definition.crd.clone()).collect();
-        if pending.is_empty() {
+        let new: Vec<_> = crds.iter().filter(is_new).collect();
+        if new.is_empty() {
             return Ok(());
         }
-        op.status(&format!("waiting for {} of {} CRDs to be established", pending.len(), crds.len()));
+        op.status(&format!("waiting for {} of {} CRDs to be established", new.len(), crds.len()));
+        // Discovery goes on listing a CRD whose new names are refused, and for a moment one that was deleted.
+        let (fresh, others): (Vec<_>, Vec<_>) =
+            new.into_iter().partition(|(crd, action)| *action == Action::Create && !self.discovery.lists(crd));
+        let mut pending = self.slow_to_be_listed(op, fresh.into_iter().map(|(crd, _)| crd).collect()).await?;
+        pending.extend(others.into_iter().map(|(definition, _)| definition.crd.clone()));
         let mut backoff = Backoff::default();
-        let established = async {
-            while let Some(first) = Box::pin(self.follow_crds(op, &mut pending)).await? {
-                op.run(format!("waiting for {first} to be established"), backoff.pause()).await?;
-            }
-            Ok(())
-        };
-        // A far cluster serves them by the time it is asked.
-        tokio::try_join!(established, self.discovery.rediscover(op))?;
+        while let Some(first) = Box::pin(self.follow_crds(op, &mut pending)).await? {
+            op.run(format!("waiting for {first} to be established"), backoff.pause()).await?;
+        }
         let mut is_first = true;
         while let Some((Definition { crd: missing, .. }, _)) = crds.iter().find(|(crd, _)| !is_served(crd)) {
             if !std::mem::take(&mut is_first) {
@@ -131,6 +134,26 @@ impl Cluster {
             self.discovery.rediscover(op).await?;
         }
         Ok(())
+    }
+
+    /// Watches discovery list the CRDs, and gives those that it lacks once it has stopped gaining any. It lists only
+    /// Established ones, and is far smaller than they are.
+    async fn slow_to_be_listed(&self, op: &Operation, mut crds: Vec<&Definition>) -> Result<Vec<ObjectRef>> {
+        let mut gained_at = Instant::now();
+        loop {
+            let (before, asked_at) = (crds.len(), Instant::now());
+            self.discovery.rediscover(op).await?;
+            crds.retain(|crd| !self.discovery.lists(crd));
+            if crds.len() < before {
+                gained_at = asked_at;
+            }
+            match crds.first().filter(|_| asked_at < gained_at + LISTING_TIME) {
+                Some(first) => {
+                    op.run(format!("waiting for {} to be established", first.crd), sleep(FIRST_DELAY)).await?
+                }
+                None => return Ok(crds.into_iter().map(|definition| definition.crd.clone()).collect()),
+            }
+        }
     }
 
     /// Reads the pending CRDs, and follows those that are not Established yet in one watch, for as long as that

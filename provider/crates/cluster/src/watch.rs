@@ -168,26 +168,27 @@ impl Cluster {
         metadata_only: bool,
         mut judge: impl FnMut(Sighting) -> Option<T>,
     ) -> Result<T> {
-        let (_group, signal) = self.join_watch(op, object);
-        if let Some(mut signal) = signal {
-            loop {
-                let read = self.get_as(op, object, if metadata_only { METADATA } else { JSON });
-                let live = match Box::pin(read).await {
+        let (_group, mut shared) = self.join_watch(op, object, version);
+        let mut version = version.map(str::to_owned);
+        while let Some(signal) = &mut shared {
+            if *signal.borrow_and_update() != version || version.is_none() {
+                let live = match Box::pin(self.get_as(op, object, if metadata_only { METADATA } else { JSON })).await {
                     Err(error) if error.ends_operation() => return Err(error),
                     // A watch of its own sits an outage out.
                     Err(_) => break,
                     Ok(live) => live,
                 };
+                version = live.as_ref().and_then(Object::resource_version).map(str::to_owned);
                 if let Some(verdict) = judge(live.map_or(Sighting::Gone(None), Sighting::Present)) {
                     return Ok(verdict);
                 }
-                if op.run(Watching(&object.kind), signal.changed()).await?.is_err() {
-                    break;
-                }
             }
-            return Box::pin(self.follow_alone(op, object, None, metadata_only, judge)).await;
+            if op.run(Watching(&object.kind), signal.changed()).await?.is_err() {
+                break;
+            }
         }
-        Box::pin(self.follow_alone(op, object, version, metadata_only, judge)).await
+        let version = version.filter(|_| shared.is_none());
+        Box::pin(self.follow_alone(op, object, version.as_deref(), metadata_only, judge)).await
     }
 
     async fn follow_alone<T>(

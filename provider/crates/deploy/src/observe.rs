@@ -1,9 +1,12 @@
 //! From an intent to a plan. It reads and tries, and writes nothing.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use keelson_cluster::{Action, Applier, DryRun, Reading, Result, is_in_every_namespace};
 use keelson_objects::{Desired, Object, ObjectRef};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 
 use crate::crds::Withdrawn;
 use crate::plan::Part;
@@ -18,13 +21,15 @@ struct Observer<'a> {
     intent: &'a Intent,
     /// Each release's records are read once.
     standings: tokio::sync::Mutex<HashMap<ReleaseId, Standing>>,
+    /// So are the autoscalers of each namespace.
+    autoscalers: Mutex<HashMap<Option<String>, Arc<OnceCell<()>>>>,
 }
 
 impl Deployer<'_> {
     /// Reads each object once. An error says that the cluster could not be observed: what is wrong with the plan itself
     /// is among its findings, so call [`Plan::report`] before running it.
     pub async fn plan(&self, intent: Intent) -> Result<Plan> {
-        let observer = Observer { deployer: self, intent: &intent, standings: Default::default() };
+        let observer = Observer::new(self, &intent);
         let is_preview = intent.dry_run == DryRun::Always;
         let mut changes =
             if is_preview { self.plan_crds(&intent.steps.crds, &intent.steps.namespace).await? } else { Vec::new() };
@@ -72,7 +77,7 @@ impl Deployer<'_> {
     /// The decision on writing a live object, which may take a look at the records of the release that it names.
     pub async fn decide_write(&self, live: &Object, past: Past) -> Result<Decision> {
         let intent = Intent { past: [(live.reference().id(), past)].into(), ..Intent::default() };
-        let observer = Observer { deployer: self, intent: &intent, standings: Default::default() };
+        let observer = Observer::new(self, &intent);
         Ok(observer.to_write(&live.reference(), Part::Named, Some(live)).await?.decision)
     }
 }
@@ -98,7 +103,11 @@ impl Change {
     }
 }
 
-impl Observer<'_> {
+impl<'a> Observer<'a> {
+    fn new(deployer: &'a Deployer<'a>, intent: &'a Intent) -> Self {
+        Self { deployer, intent, standings: Default::default(), autoscalers: Mutex::default() }
+    }
+
     fn facts(&self, object: &ObjectRef, live: Option<&Object>) -> Facts {
         let past = self.intent.past.get(&object.id()).cloned().unwrap_or_default();
         Facts { owner: live.map(Owner::of).unwrap_or_default(), past, standing: Standing::default() }
@@ -152,7 +161,7 @@ impl Observer<'_> {
     async fn wanted(&self, desired: &Desired) -> Result<Change> {
         let _room = self.deployer.room_for(desired).await?;
         let applier = self.deployer.applier(&self.intent.wanted);
-        let reading = applier.read(desired.reference()).await?;
+        let reading = tokio::join!(applier.read(desired.reference()), self.look_for_autoscalers(desired)).0?;
         let part = Part::Wanted { desired: desired.clone(), is_rerun: false };
         let mut change = self.to_write(desired.reference(), part, reading.live()).await?;
         if matches!(change.decision, Decision::Refuse(_)) {
@@ -169,6 +178,17 @@ impl Observer<'_> {
         }
         change.observe(&applier, &desired, reading, self.intent.dry_run).await?;
         Ok(Change { part: Part::Wanted { desired, is_rerun }, ..change })
+    }
+
+    /// Spares a round trip if a workload that may exist turns out to have other replicas.
+    async fn look_for_autoscalers(&self, desired: &Desired) {
+        let (Deployer { cluster, op, .. }, object) = (self.deployer, desired.reference());
+        let may_exist = self.intent.is_trial || !matches!(self.facts(object, None).past, Past::Never);
+        if may_exist && !desired.is_unchanged() && (object.is("apps", "Deployment") || object.is("apps", "StatefulSet"))
+        {
+            let look = self.autoscalers.lock().entry(object.namespace.clone()).or_default().clone();
+            look.get_or_init(|| Box::pin(cluster.expect_rescaling(op, object.namespace.as_deref()))).await;
+        }
     }
 
     fn stamped(&self, desired: &Desired, change: &Change) -> Desired {

@@ -25,11 +25,15 @@ async fn many_unready_objects_share_a_watch(resource: &str) {
 }
 
 #[tokio::test]
-async fn those_whose_shared_watch_is_refused_get_their_own() {
+async fn those_whose_shared_watch_is_refused_or_failing_get_their_own() {
+    tokio::join!(each_gets_its_own_watch(403), each_gets_its_own_watch(500));
+}
+
+async fn each_gets_its_own_watch(code: u16) {
     let t = Test::new().await;
     let (proxy, names) = (t.proxy(), (0..20).map(|number| format!("map-{number}")).collect::<Vec<_>>());
     let is_of_all = |it: &Exchange| it.path.ends_with("/configmaps") && it.parameter("fieldSelector").is_none();
-    proxy.inject(move |it| is_of_all(it).then_some(Fault::Status(403)));
+    proxy.inject(move |it| is_of_all(it).then_some(Fault::Status(code)));
     let text: String = names.iter().map(|name| config_map(name, "1")).collect();
     let inputs = json!({"waitFor": [{"jsonPath": "{.data.done}"}]});
     let running = declare(&t, RELEASE, with_documents(&t, RELEASE, &text, inputs)).connect(proxy.access()).start_up();
@@ -70,4 +74,45 @@ async fn what_is_filled_in_between_the_plan_and_the_write_stays() {
     t.patch("ConfigMap", "a", json!({"data": {"injected": "theirs"}})).await;
     running.finish().await.succeeds();
     assert_eq!(t.get("ConfigMap", "a").await["data"], json!({"value": "2", "injected": "theirs"}));
+}
+
+#[tokio::test]
+async fn large_replies_are_compressed_unless_the_kubeconfig_says_not_to() {
+    let t = Test::new().await;
+    let (proxy, size) = (t.proxy(), 400_000);
+    let text = config_map("large", &"x".repeat(size));
+    let stack = declare(&t, RELEASE, with_documents(&t, RELEASE, &text, json!({})));
+    stack.up().await.succeeds();
+    for is_disabled in [false, true] {
+        let mut kubeconfig = proxy.access().kubeconfig_json();
+        kubeconfig["clusters"][0]["cluster"]["disable-compression"] = is_disabled.into();
+        proxy.clear();
+        stack.configure("kubeconfig", kubeconfig.to_string()).up().await.succeeds();
+        stack.refresh().await.changes_nothing();
+        let largest = proxy.matching(|it| it.path.ends_with("/large")).iter().map(|it| it.response_bytes).max();
+        assert_eq!(largest.unwrap() > size, is_disabled);
+    }
+}
+
+#[tokio::test]
+async fn many_unbound_claims_read_their_class_together() {
+    let t = Test::new().await;
+    let (proxy, class) = (t.proxy(), t.unique("class"));
+    let text: String = (0..20).map(|number| claim(&format!("data-{number}"), &class, "1Gi")).collect();
+    t.apply(storage_class(&class, false) + "volumeBindingMode: WaitForFirstConsumer\n").await;
+    declare(&t, RELEASE, with_documents(&t, RELEASE, &text, json!({}))).connect(proxy.access()).up().await.succeeds();
+    assert_eq!(proxy.matching(|it| it.touches("storageclasses")).len(), 2, "once for the plan, once for the wait");
+}
+
+for_release_and_chart!(a_crd_whose_kind_is_served_by_another_is_not_established);
+
+async fn a_crd_whose_kind_is_served_by_another_is_not_established(resource: &str) {
+    let t = Test::new().await;
+    let first = crd(&t.group(), "Widget");
+    t.apply(&first).await;
+    let is_served = async || t.api().get(&format!("/apis/{}/v1", t.group())).await.is_ok_and(|it| it.is_some());
+    eventually("the first CRD is served", is_served).await;
+    let second = first.replace("widgets", "gadgets");
+    let up = declare(&t, resource, with_documents(&t, resource, &second, json!({}))).up().await;
+    up.fails_with(["gadgets", "its names were not accepted"]);
 }

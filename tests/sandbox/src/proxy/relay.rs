@@ -73,10 +73,13 @@ impl Relay {
 
 impl Handler for Relay {
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Option<Response<Body>> {
-        let (request, body) = request.into_parts();
+        let (mut request, body) = request.into_parts();
         let body = body.collect().await.ok()?.to_bytes();
         let (entry, fault) = self.admit(&request, body.clone());
         let _in_flight = InFlight(entry.clone());
+        if matches!(fault, Some(Fault::Without(_))) {
+            request.headers.remove(header::ACCEPT_ENCODING);
+        }
         let forward = async move { self.forward(request, body, entry).await };
         match fault {
             None => forward.await,

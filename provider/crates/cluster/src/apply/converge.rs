@@ -149,7 +149,7 @@ impl Applier<'_> {
             self.cluster.discovery.written(definition, existing.is_some());
         }
         if live.scale_target().is_some() {
-            self.cluster.recent.lacks_autoscalers.lock().clear();
+            *self.cluster.recent.autoscaler_written_at.lock() = Some(Instant::now());
         }
         Ok(outcome(desired, if is_same { Action::Unchanged } else { action }, live.trimmed()))
     }

@@ -17,7 +17,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, PROXY_AUTHORIZATION, USER_AGENT};
+use http::header::{
+    ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, PROXY_AUTHORIZATION, USER_AGENT,
+};
 use http::{HeaderMap, HeaderValue};
 use http_body_util::{Full, Limited};
 use hyper::body::Incoming;
@@ -52,6 +54,7 @@ pub(crate) struct Client {
     /// What a failure to connect adds, if there is a proxy that it may be due to.
     route: String,
     headers: HeaderMap,
+    accepts_gzip: bool,
     auth: Authenticator,
     transport: Transport,
     slots: Semaphore,
@@ -94,6 +97,7 @@ impl Client {
             server: settings.server,
             route: settings.proxy.iter().map(Proxy::as_route).collect(),
             headers,
+            accepts_gzip: settings.accepts_gzip,
             auth: Authenticator::new(settings.login, settings.certificate, limits.request_timeout),
             transport: Transport::new(settings.tls, settings.tls_server_name, settings.proxy),
             slots: Semaphore::new(limits.requests.clamp(1, Semaphore::MAX_PERMITS)),
@@ -234,7 +238,7 @@ impl Client {
         let limit =
             if self.has_answered() { self.request_timeout } else { self.request_timeout.min(FIRST_REPLY_TIMEOUT) };
         let round_trip = async {
-            let reply = pool.request(self.encode(request, credential)?).await;
+            let reply = pool.request(self.encode(request, credential, streaming)?).await;
             self.read(request, reply.map_err(|error| self.not_sent(request, &error))?, &pool, streaming).await
         };
         timeout(limit, round_trip).await.unwrap_or_else(|_| {
@@ -248,9 +252,16 @@ impl Client {
         self.answered.load(Ordering::Relaxed) > 0
     }
 
-    fn encode(&self, request: &Request, credential: &Credential) -> Result<http::Request<Full<bytes::Bytes>>> {
+    fn encode(
+        &self,
+        request: &Request,
+        credential: &Credential,
+        streaming: bool,
+    ) -> Result<http::Request<Full<bytes::Bytes>>> {
         let mut headers = self.headers.clone();
         headers.insert(ACCEPT, HeaderValue::from_static(request.accept));
+        headers
+            .extend((self.accepts_gzip && !streaming).then_some((ACCEPT_ENCODING, HeaderValue::from_static("gzip"))));
         headers.extend(credential.authorization.clone().map(|value| (AUTHORIZATION, value)));
         headers.extend(request.unless_tagged.clone().map(|tag| (IF_NONE_MATCH, tag)));
         headers.extend(request.body.as_ref().map(|(kind, _)| (CONTENT_TYPE, HeaderValue::from_static(kind))));
@@ -278,10 +289,10 @@ impl Client {
         if streaming && head.status.is_success() {
             return Ok(Reply::Streaming(Lines::new(body, pool.clone())));
         }
-        let body = Limited::new(body, MAX_REPLY_BYTES).collect().await.map_err(|error| {
+        let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
+        let body = body.and_then(|body| Ok(response::decoded(&head.headers, body.to_bytes())?)).map_err(|error| {
             self.unreachable(request, root_cause(&*error), request.repeatable.then_some(Setback::Interrupted))
         })?;
-        let body = body.to_bytes();
         if head.status.is_success() || (code == 304 && request.unless_tagged.is_some()) {
             return Ok(Reply::Whole(Response { code, headers: head.headers, body }));
         }

@@ -1,11 +1,12 @@
 //! Replies, and telling Kubernetes's refusals from anybody else's.
 
 use bytes::Bytes;
+use flate2::bufread::MultiGzDecoder;
 use http::{HeaderMap, Method};
 use serde_json::Value;
 
-use super::Request;
-use crate::{ApiStatus, Cause, Error, Operation, Refusal};
+use super::{MAX_REPLY_BYTES, Request};
+use crate::{ApiStatus, Cause, Error, Operation, Refusal, heavy};
 
 const EXCERPT_BYTES: usize = 250;
 
@@ -29,6 +30,16 @@ impl Response {
             }
         }
     }
+}
+
+/// A body without its compression. An API server compresses those above 128 KiB.
+pub(super) fn decoded(headers: &HeaderMap, body: Bytes) -> std::io::Result<Bytes> {
+    if body.is_empty() || headers.get(http::header::CONTENT_ENCODING).is_none_or(|encoding| encoding != "gzip") {
+        return Ok(body);
+    }
+    heavy::run(body.len(), || {
+        keelson_limits::read::stream(MultiGzDecoder::new(&body[..]), MAX_REPLY_BYTES).map(Bytes::from)
+    })
 }
 
 /// The texts in a header, which a gateway may have joined from several: `299 - "text" "date", 299 - "text"`. Codes other

@@ -28,6 +28,7 @@ pub(crate) struct Settings {
     pub tls: rustls::ClientConfig,
     pub tls_server_name: Option<ServerName<'static>>,
     pub proxy: Option<Proxy>,
+    pub accepts_gzip: bool,
     /// Sent with every request.
     pub headers: HeaderMap,
     pub certificate: Option<Arc<CertifiedKey>>,
@@ -67,6 +68,7 @@ impl Settings {
             tls_server_name: server_name.transpose().map_err(|error| bad("TLS server name", error))?,
             authorities: authorities.iter().map(|der| der.to_vec()).collect(),
             proxy: proxy(&url, filled(&cluster.proxy_url))?,
+            accepts_gzip: cluster.disable_compression != Some(true),
             headers,
             login: login(user, certificate.is_some(), entries.user_entry, details)?,
             certificate,

@@ -132,6 +132,15 @@ impl Discovery {
         self.cache().snapshot.as_ref().is_some_and(|snapshot| snapshot.exact(api_version, kind).is_some())
     }
 
+    /// Whether the last reading has each version of this very CRD, and not only its kind.
+    pub fn lists(&self, crd: &Definition) -> bool {
+        let Some(snapshot) = self.cache().snapshot.clone() else { return false };
+        let has = |version: &String| {
+            snapshot.exact(version, &crd.kind).is_some_and(|it| crd.crd.name == format!("{}.{}", it.plural, crd.group))
+        };
+        !crd.api_versions.is_empty() && crd.api_versions.iter().all(has)
+    }
+
     /// The version and the APIs as they are now, foreseen ones included. When nothing has changed this costs one
     /// empty reply, which concurrent callers share.
     pub async fn capabilities(&self, op: &Operation, foresight: &Foresight) -> Result<Capabilities> {

@@ -1,13 +1,23 @@
 //! Learning what an object's readiness depends on, beyond the object itself.
 
+use std::collections::HashMap;
+use std::future::pending;
+use std::sync::Arc;
+
 use keelson_objects::readiness::Columns;
 use keelson_objects::{Object, ObjectRef, json};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 
 use crate::client::Request;
 use crate::watch::{Event, Watcher};
 use crate::{Cluster, ListQuery, Operation, Result};
 
 const TABLE: &str = "application/json;as=Table;g=meta.k8s.io;v=v1";
+
+/// Whether each storage class binds on use, if it can be read. The claims of one wait share them.
+#[derive(Default)]
+pub(super) struct Classes(Mutex<HashMap<String, Arc<OnceCell<Option<bool>>>>>);
 
 impl Cluster {
     /// The printer columns of a custom resource's CRD.
@@ -57,21 +67,21 @@ impl Cluster {
     }
 
     /// Returns once it is known that a claim is bound only when a pod uses it, and else never.
-    pub(super) async fn binds_on_use(&self, op: &Operation, claim: &Object) {
+    pub(super) async fn binds_on_use(&self, op: &Operation, claim: &Object, classes: &Classes) {
         let class = claim.text("/spec/storageClassName").filter(|_| claim.reference().is("", "PersistentVolumeClaim"));
-        let does = match class {
-            None => false,
-            Some(class) => {
-                match self.get(op, &ObjectRef::new("storage.k8s.io/v1", "StorageClass", None, class)).await {
-                    Ok(class) => {
-                        class.is_some_and(|class| class.text("/volumeBindingMode") == Some("WaitForFirstConsumer"))
-                    }
-                    Err(_) => self.says_it_awaits_a_consumer(op, claim).await,
-                }
-            }
+        let Some(class) = class else { return pending().await };
+        let known = classes.0.lock().entry(class.to_owned()).or_default().clone();
+        let read = || async {
+            let class = ObjectRef::new("storage.k8s.io/v1", "StorageClass", None, class);
+            let class = Box::pin(self.get(op, &class)).await.ok()?;
+            Some(class.is_some_and(|class| class.text("/volumeBindingMode") == Some("WaitForFirstConsumer")))
+        };
+        let does = match *known.get_or_init(read).await {
+            Some(does) => does,
+            None => Box::pin(self.says_it_awaits_a_consumer(op, claim)).await,
         };
         if !does {
-            std::future::pending().await
+            pending().await
         }
     }
 

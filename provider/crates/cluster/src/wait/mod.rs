@@ -70,8 +70,9 @@ impl Cluster {
         options: &WaitOptions,
     ) -> Result<Vec<Option<Object>>> {
         let (board, began, mut is_cancelled) = (Board::new(op, targets), Timestamp::now(), false);
+        let classes = &expect::Classes::default();
         let waits = targets.iter().enumerate().map(|(index, target)| {
-            let waiter = Waiter { cluster: self, op, options, board: &board, index, target };
+            let waiter = Waiter { cluster: self, op, options, board: &board, classes, index, target };
             async move { (index, waiter.run().await) }
         });
         let mut waits: FuturesUnordered<_> = waits.collect();

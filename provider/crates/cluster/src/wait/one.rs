@@ -7,6 +7,7 @@ use keelson_objects::readiness::{Criterion, Expectations, Verdict, WaitOptions, 
 use tokio::sync::watch;
 
 use super::board::Board;
+use super::expect::Classes;
 use super::pod_watch::{HEAD_START, PodWatch};
 use super::refused::RefusalWatch;
 use super::{WaitTarget, settle};
@@ -22,6 +23,7 @@ pub(super) struct Waiter<'a> {
     pub op: &'a Operation,
     pub options: &'a WaitOptions,
     pub board: &'a Board<'a>,
+    pub classes: &'a Classes,
     pub index: usize,
     pub target: &'a WaitTarget,
 }
@@ -102,7 +104,7 @@ impl Waiter<'_> {
         };
         let unused_claim = async {
             let Criterion::Kind(expected) = criterion else { return None };
-            self.cluster.binds_on_use(op, &live).await;
+            self.cluster.binds_on_use(op, &live, self.classes).await;
             let verdict = readiness(&latest.borrow(), Expectations { binds_on_use: true, ..*expected });
             (verdict == Verdict::Ready).then_some(verdict)
         };

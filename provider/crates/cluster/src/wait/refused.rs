@@ -34,6 +34,10 @@ impl RefusalWatch<'_> {
         if matches!(workload.kind(), "Deployment" | "ReplicaSet" | "ReplicationController") {
             return self.lasting_replica_failure().await;
         }
+        Box::pin(self.lasting_failure_to_create(&workload)).await
+    }
+
+    async fn lasting_failure_to_create(&self, workload: &Object) -> Option<String> {
         let fields = format!("involvedObject.uid={}", workload.uid()?);
         let query = ListQuery::events(workload.namespace(), &fields);
         let mut watcher = Watcher::new(self.cluster, self.op, query, None);
@@ -46,7 +50,7 @@ impl RefusalWatch<'_> {
             };
             let events = match event {
                 Event::Listed(all) => {
-                    by_time(all.into_iter().filter(|event| is_about_present(event, &workload)).collect())
+                    by_time(all.into_iter().filter(|event| is_about_present(event, workload)).collect())
                 }
                 Event::Changed(event) => vec![event],
                 Event::Deleted(_) => continue,

@@ -140,11 +140,11 @@ impl Child for Begin {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         let details: BeginDetails = details::of(&request.inputs)?;
         let named = details.roster.references();
-        let mut plan = step.plan(Intent { named, steps: details.hooks.steps(), ..Intent::default() }).await?;
+        let intent = Intent { named, steps: details.hooks.steps(), ..Intent::default() };
+        let (mut plan, uid) = tokio::try_join!(step.plan(intent), namespace_uid(&step, &details))?;
         let is_moving = plan.changes.iter().any(|change| change.facts.owner.is_pulumi_kubernetes());
 
-        let mut outputs =
-            Outputs { namespace_uid: namespace_uid(&step, &details).await?.flatten(), ..Outputs::default() };
+        let mut outputs = Outputs { namespace_uid: uid.flatten(), ..Outputs::default() };
         if is_moving || plan.changes.is_empty() {
             outputs.inherited_hooks = inherited_hooks(&step, &details).await?;
         }

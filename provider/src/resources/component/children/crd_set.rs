@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result};
 use futures::future::join_all;
 use keelson_cluster::{Action, DryRun, Reporter};
-use keelson_deploy::{CrdClaim, Crds, Done, Inherited, Intent, Past, Stamp, Steps, marks};
+use keelson_deploy::{CrdClaim, Crds, Done, Inherited, Intent, Past, Plan, Stamp, Steps, marks};
 use keelson_objects::{Desired, Object};
 use keelson_pulumi_plugin::{
     CreateRequest, CreateResponse, DiffRequest, DiffResponse, Map, ReadRequest, ReadResponse, UpdateRequest, Value,
@@ -89,8 +89,10 @@ impl Child for CrdSet {
     async fn create(call: &Call, request: CreateRequest) -> Result<CreateResponse> {
         let step = Step::start(call, &request.urn, &request.inputs, request.timeout).await?;
         step.admit_revision()?;
-        check_arrivals(&step, Some(Roster::default()), &request.inputs, request.preview).await?;
-        let pending = write(&step, unpack(&request.inputs, None).await?, request.preview).await?;
+        let arrivals = check_arrivals(&step, Some(Roster::default()), &request.inputs, request.preview);
+        let planned = async { plan(&step, unpack(&request.inputs, None).await?, request.preview).await };
+        let (admitted, planned) = tokio::join!(arrivals, planned);
+        let pending = write(&step, admitted.and(planned)?, request.preview).await?;
         Ok(CreateResponse {
             id: "crds".to_owned(),
             outputs: stored::to_outputs(&Outputs { pending, ..Outputs::default() }),
@@ -105,7 +107,8 @@ impl Child for CrdSet {
         let old_owner = || Some(request.old_inputs.get(details::STORED)?.get("owner")?.as_str()?.to_owned());
         let former = stored::from_map::<Outputs>(&request.old_outputs)?.former.or_else(old_owner);
         check_arrivals(&step, roster_in(&request.old_inputs)?, &request.inputs, request.preview).await?;
-        let outcome = write(&step, unpack(&request.inputs, former.clone()).await?, request.preview).await;
+        let intent = unpack(&request.inputs, former.clone()).await?;
+        let outcome = async { write(&step, plan(&step, intent, request.preview).await?, request.preview).await }.await;
         let (unconfirmed, pending) = (outcome.is_err(), outcome.as_ref().ok().cloned().unwrap_or_default());
         let outputs = stored::to_outputs(&Outputs {
             unconfirmed,
@@ -177,14 +180,18 @@ pub async fn unpack(inputs: &Map, former: Option<String>) -> Result<Intent> {
     Ok(Intent { wanted, past, steps: Steps { crds, namespace, ..Steps::default() }, ..Intent::default() })
 }
 
-/// Returns the [pending](Outputs::pending) CRDs.
-async fn write(step: &Step<'_>, intent: Intent, preview: bool) -> Result<Vec<String>> {
+async fn plan(step: &Step<'_>, intent: Intent, preview: bool) -> Result<Plan> {
     let mut plan =
         step.plan(Intent { dry_run: if preview { DryRun::Always } else { DryRun::Never }, ..intent }).await?;
     // The component examines a preview's CRDs with its other objects.
     if !preview {
         Box::pin(step.deployer().examine(&mut plan, &[])).await?;
     }
+    Ok(plan)
+}
+
+/// Returns the [pending](Outputs::pending) CRDs.
+async fn write(step: &Step<'_>, mut plan: Plan, preview: bool) -> Result<Vec<String>> {
     step.carry_out(&mut plan, preview, &mut Done::default()).await?;
     let pending =
         plan.changes.into_iter().filter(|crd| preview && !matches!(crd.action(), Action::Keep | Action::Unchanged));
