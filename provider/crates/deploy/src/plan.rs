@@ -183,9 +183,9 @@ impl Change {
         if let Part::Wanted { desired, .. } = &self.part { Some(desired) } else { None }
     }
 
-    /// The revision that the object says it was created in, once it is written in the `present` one.
+    /// As [`crate::marks::created_in`].
     pub fn created_in<'a>(&'a self, present: Option<&'a str>) -> Option<&'a str> {
-        if self.live.is_some() { self.facts.owner.created_in.as_deref() } else { present }
+        crate::marks::created_in(self.live.as_ref().map(|_| &self.facts.owner), present)
     }
 
     pub(crate) fn is_named(&self) -> bool {

@@ -4,6 +4,9 @@ use keelson_e2e::*;
 
 use crate::{child, object_changes, secret_with, value_of};
 
+const REUSE: &str =
+    r#"(lookup "v1" "Secret" .Release.Namespace "key") | dig "data" "value" (randAlphaNum 12 | b64enc) | b64dec"#;
+
 fn generating(t: &Test) -> ChartDirectory {
     let drawn = ["randAlphaNum 20", "(genCA \"ca\" 365).Cert", "uuidv4", "now | date \"15:04:05.000000\""];
     let secrets: String =
@@ -97,14 +100,12 @@ async fn a_password_in_a_hook_survives_a_rename_but_not_a_reinstall() {
 #[tokio::test]
 async fn a_chart_that_looks_up_its_own_objects_sees_them_from_its_next_revision() {
     let t = Test::new().await;
-    let reuse =
-        r#"(lookup "v1" "Secret" .Release.Namespace "key") | dig "data" "value" (randAlphaNum 12 | b64enc) | b64dec"#;
     let checksum = config_map("checksum", "{{ include `app/templates/key.yaml` . | sha256sum }}");
     let once = format!(
         "{{{{ if not (lookup `v1` `ConfigMap` .Release.Namespace `once`) }}}}\n{}{{{{ end }}}}",
         config_map("once", "1")
     );
-    let chart = t.chart("app").template("key.yaml", secret_with("key", reuse)).template("rest.yaml", checksum + &once);
+    let chart = t.chart("app").template("key.yaml", secret_with("key", REUSE)).template("rest.yaml", checksum + &once);
     let stack = t.driver();
     stack.chart("app", json!({"chart": chart})).up().await.succeeds();
     stack.preview().await.changes_nothing();
@@ -113,6 +114,22 @@ async fn a_chart_that_looks_up_its_own_objects_sees_them_from_its_next_revision(
     stack.set("app", "rotation", "2").up().await.succeeds();
     assert_eq!(value_of(&t, "Secret", "key").await, key);
     assert!(!t.exists("ConfigMap", "once").await);
+}
+
+#[tokio::test]
+async fn the_same_holds_for_the_object_of_a_hook_that_is_made_again() {
+    let t = Test::new().await;
+    let checksum = config_map("checksum", "{{ include `app/templates/key.yaml` . | sha256sum }}");
+    let key = hook("pre-install,pre-upgrade", secret_with("key", REUSE));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": t.chart("app").template("key.yaml", key).template("rest.yaml", checksum)}));
+    stack.up().await.succeeds();
+    stack.preview().await.changes_nothing();
+    let key = value_of(&t, "Secret", "key").await;
+
+    stack.set("app", "rotation", "2").up().await.succeeds().says(["pre-upgrade"]);
+    stack.preview().await.changes_nothing();
+    assert_eq!(value_of(&t, "Secret", "key").await, key);
 }
 
 #[tokio::test]

@@ -124,6 +124,11 @@ pub fn asks_to_be_kept<'a>(annotation: impl Fn(&str) -> Option<&'a str>) -> bool
     annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
 }
 
+/// The revision that an object says it was created in, once it is written in the `present` one. A new one has no `owner`.
+pub fn created_in<'a>(owner: Option<&'a Owner>, present: Option<&'a str>) -> Option<&'a str> {
+    owner.map_or(present, |owner| owner.created_in.as_deref())
+}
+
 /// Marks an object as a child's.
 pub fn stamp(object: &mut Object, stamp: &Stamp, created_in: Option<&str>) {
     object.set_annotation(Stamp::ANNOTATION, &stamp.to_annotation());

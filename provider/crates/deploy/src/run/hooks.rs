@@ -7,7 +7,7 @@ use keelson_chart::HookEvent;
 use keelson_cluster::{Applier, ApplyOptions, DryRun, Error, Operation, Result, Unserved, WaitTarget};
 use keelson_objects::{Desired, Goal, Object, ObjectRef, WaitOptions};
 
-use crate::{Decision, Deployer, Facts, Hook, HookError, Owner, Plan, Wish, decide, hook, marks};
+use crate::{Decision, Deployer, Facts, Hook, HookError, Owner, Plan, Role, Wish, decide, hook, marks};
 
 const BEFORE_CREATION: &str = "before-hook-creation";
 const SUCCEEDED: &str = "hook-succeeded";
@@ -60,6 +60,7 @@ impl Deployer<'_> {
         for desired in objects {
             let room = self.room_for(&desired).await?;
             let reading = applier.read(desired.reference()).await?;
+            let desired = self.with_revision(desired, reading.live());
             let (is_new, desired) = (reading.live().is_none(), self.in_place_of(reading.live(), plan, hook, desired)?);
             let observed = applier.observe(&desired, reading, DryRun::Never).await?;
             // What an earlier run left, and this one failed to replace, is not this one's to tidy away.
@@ -88,6 +89,15 @@ impl Deployer<'_> {
             self.cluster.forget_discovery();
         }
         Ok(())
+    }
+
+    /// A Chart's `lookup` is to pass over a hook's object too, in the revision that first made it.
+    fn with_revision(&self, desired: Desired, live: Option<&Object>) -> Desired {
+        let Role::Child { revision, .. } = &self.claimant.role else { return desired };
+        match marks::created_in(live.map(Owner::of).as_ref(), revision.as_deref()) {
+            Some(revision) => desired.edited(|object| object.set_annotation(marks::CREATED_IN, revision)),
+            None => desired,
+        }
     }
 
     /// Has a hook's object take the place of what an earlier run left, where the policy asks for that.
