@@ -25,7 +25,7 @@ pub(crate) const OTHER_CHILDREN: &[(&str, &str)] = &[
     (token::BEGIN, "Checks who owns the objects, and runs the pre-install, pre-upgrade and post-delete hooks."),
     (token::CRD, "One CRD's name and digest. It deletes the CRD, unless that is from `crds/`."),
     (token::CRD_SET, "Holds the bodies of all CRDs, applies them, and waits until they are Established."),
-    (token::END, "Waits for every object, and runs the post-install, post-upgrade and pre-delete hooks."),
+    (token::END, "Waits for every object, and runs the post-install, post-upgrade, test and pre-delete hooks."),
     (token::IGNORED_INPUTS, "Holds the component's inputs that `ignoreChanges` names."),
     (token::INHERITED_HOOK, "Keeps pulumi-kubernetes from deleting a hook's object that it made."),
     (

@@ -36,7 +36,7 @@ pub struct ProviderConfig {
     /// The most requests that are sent to the cluster at one time, and the most objects of one resource that are
     /// worked on. The default is 64.
     pub max_requests_in_flight: Option<u32>,
-    /// Seconds that one request to the cluster may take.
+    /// Seconds that one request to the cluster may take. The default is 60.
     pub request_timeout: Option<u32>,
     /// A directory in which a preview writes the whole plan of each resource that changes, as JSON and as Markdown.
     pub plan_dir: Option<String>,

@@ -456,7 +456,7 @@ export interface ProviderArgs {
     registryConfig?: pulumi.Input<string | undefined>;
     /** The path of Helm's `repositories.yaml`. The default is where Helm keeps it. */
     repositoryConfig?: pulumi.Input<string | undefined>;
-    /** Seconds that one request to the cluster may take. */
+    /** Seconds that one request to the cluster may take. The default is 60. */
     requestTimeout?: pulumi.Input<number | undefined>;
     /** Ask the source about exact chart versions that are in the cache too, in case one was published again. */
     revalidateCharts?: pulumi.Input<boolean | undefined>;
@@ -1083,7 +1083,7 @@ export declare const config: {
     readonly registryConfig: string | undefined;
     /** The path of Helm's `repositories.yaml`. The default is where Helm keeps it. */
     readonly repositoryConfig: string | undefined;
-    /** Seconds that one request to the cluster may take. */
+    /** Seconds that one request to the cluster may take. The default is 60. */
     readonly requestTimeout: number | undefined;
     /** Ask the source about exact chart versions that are in the cache too, in case one was published again. */
     readonly revalidateCharts: boolean | undefined;

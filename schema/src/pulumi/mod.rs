@@ -5,7 +5,7 @@ mod convert;
 use schemars::JsonSchema;
 use serde_json::{Map, Value, json};
 
-use crate::retired::{self, Retired};
+use crate::retired;
 use crate::*;
 pub use convert::Unsupported;
 use convert::{Converter, Fields};
@@ -65,7 +65,7 @@ pub fn generate() -> Result<String, Unsupported> {
         "provider": {
             "description": config.description,
             "inputProperties": config.properties,
-            "language": {"sdk-gen": {"retired": advice(retired::PROVIDER_CONFIG, &config)}},
+            "language": {"sdk-gen": {"retired": advice(&config)}},
         },
         "resources": resources,
         "functions": functions,
@@ -142,7 +142,7 @@ fn component<I: JsonSchema, O: JsonSchema>(converter: &mut Converter, aliases: &
 
 /// A resource that users move to from pulumi-kubernetes.
 fn movable(inputs: Fields, outputs: Fields, aliases: &[&str]) -> Value {
-    let retired = advice(retired::RESOURCE_INPUTS, &inputs);
+    let retired = advice(&inputs);
     let mut resource = resource(inputs, outputs);
     resource["aliases"] = aliases.iter().map(|token| json!({"type": token})).collect();
     resource["language"] = json!({"sdk-gen": {"retired": retired, "aliasesInput": ALIASES_INPUT}});
@@ -166,8 +166,8 @@ fn function<I: JsonSchema, O: JsonSchema>(converter: &mut Converter) -> Result<V
     Ok(json!({"description": description, "inputs": inputs.into_object(), "outputs": outputs.into_object()}))
 }
 
-/// The advice on those of `retired` that are not among `inputs`.
-fn advice(retired: &[Retired], inputs: &Fields) -> Map<String, Value> {
-    let absent = retired.iter().filter(|(name, _)| !inputs.properties.contains_key(*name));
-    absent.map(|&(name, advice)| (name.to_owned(), advice.into())).collect()
+/// The advice on the retired inputs that someone might pass beside `inputs`.
+fn advice(inputs: &Fields) -> Map<String, Value> {
+    let retired = retired::beside(|name| inputs.properties.contains_key(name));
+    retired.into_iter().map(|(name, advice)| (name.to_owned(), advice.into())).collect()
 }

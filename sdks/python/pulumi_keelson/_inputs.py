@@ -20,14 +20,12 @@ from . import _args, _enums
         "disable_openapi_validation": "remove it: a field that the API does not know is only a warning",
         "disable_webhooks": "use `skip_hooks`, which is what it did",
         "fetch_opts": "use `repository_opts`, `version`, `devel`, `verify` and `keyring`",
-        "file": "use `files`, a list",
         "force_update": "use `recreate_on_immutable_change`; other conflicts are always won",
         "include_hooks": "remove it: hooks run unless `skip_hooks` is set",
-        "include_test_hook_resources": "remove it: test hooks are left to `helm test`",
+        "include_test_hook_resources": "use `run_tests`",
         "kube_version": "remove it: templates see the version of the cluster",
         "lint": "remove it: every preview renders and validates the chart",
         "manifest": "remove it: it had no effect",
-        "objs": "use `objects`",
         "path": "use `chart`, which takes a directory",
         "postrender": "use `post_renderer`, with the program as its `command`",
         "recreate_pods": "change an annotation of the pod template, in `values` or `patches`",
@@ -349,31 +347,8 @@ class LiveObjectArgsDict(TypedDict):
 
 @_args.input_type(
     retired={
-        "allow_null_values": "remove it: a null in `values` always counts",
-        "api_versions": "remove it: templates see the APIs of the cluster",
-        "compat": "remove it: it had no effect",
-        "disable_crd_hooks": "use `skip_hooks`, which is what it did",
-        "disable_openapi_validation": "remove it: a field that the API does not know is only a warning",
-        "disable_webhooks": "use `skip_hooks`, which is what it did",
-        "fetch_opts": "use `repository_opts`, `version`, `devel`, `verify` and `keyring`",
         "file": "use `files`, a list",
-        "force_update": "use `recreate_on_immutable_change`; other conflicts are always won",
-        "include_hooks": "remove it: hooks run unless `skip_hooks` is set",
-        "include_test_hook_resources": "remove it: test hooks are left to `helm test`",
-        "kube_version": "remove it: templates see the version of the cluster",
-        "lint": "remove it: every preview renders and validates the chart",
-        "manifest": "remove it: it had no effect",
         "objs": "use `objects`",
-        "path": "use `chart`, which takes a directory",
-        "postrender": "use `post_renderer`, with the program as its `command`",
-        "recreate_pods": "change an annotation of the pod template, in `values` or `patches`",
-        "render_subchart_notes": "remove it: `notes` holds the notes of the top chart",
-        "replace": "remove it: a failed or uninstalled release is resumed, and `adopt` takes over a live one",
-        "repo": "use `repository_opts.repo`, or `alias/name` as the `chart`",
-        "reset_values": "remove it: values are never carried over from the last revision",
-        "resource_names": "remove it: it is an output",
-        "reuse_values": "give all the values in the program: they are never carried over from the last revision",
-        "skip_crd_rendering": "use `skip_crds`",
         "take_ownership": "use `adopt`",
         "transformations": "use `patches`, or the `transforms` resource option",
     }
@@ -527,14 +502,12 @@ class ManifestArgsDict(TypedDict):
         "disable_openapi_validation": "remove it: a field that the API does not know is only a warning",
         "disable_webhooks": "use `skip_hooks`, which is what it did",
         "fetch_opts": "use `repository_opts`, `version`, `devel`, `verify` and `keyring`",
-        "file": "use `files`, a list",
         "force_update": "use `recreate_on_immutable_change`; other conflicts are always won",
         "include_hooks": "remove it: hooks run unless `skip_hooks` is set",
-        "include_test_hook_resources": "remove it: test hooks are left to `helm test`",
+        "include_test_hook_resources": "use `run_tests`",
         "kube_version": "remove it: templates see the version of the cluster",
         "lint": "remove it: every preview renders and validates the chart",
         "manifest": "remove it: it had no effect",
-        "objs": "use `objects`",
         "path": "use `chart`, which takes a directory",
         "postrender": "use `post_renderer`, with the program as its `command`",
         "recreate_pods": "change an annotation of the pod template, in `values` or `patches`",
@@ -899,7 +872,7 @@ class ProviderArgs:
     """The path of Helm's `repositories.yaml`. The default is where Helm keeps it."""
 
     request_timeout: pulumi.Input[Optional[int]] = _args.field("requestTimeout", default=None)
-    """Seconds that one request to the cluster may take."""
+    """Seconds that one request to the cluster may take. The default is 60."""
 
     revalidate_charts: pulumi.Input[Optional[bool]] = _args.field("revalidateCharts", default=None)
     """Ask the source about exact chart versions that are in the cache too, in case one was published again."""
@@ -960,7 +933,7 @@ class ProviderArgsDict(TypedDict):
     """The path of Helm's `repositories.yaml`. The default is where Helm keeps it."""
 
     request_timeout: NotRequired[pulumi.Input[Optional[int]]]
-    """Seconds that one request to the cluster may take."""
+    """Seconds that one request to the cluster may take. The default is 60."""
 
     revalidate_charts: NotRequired[pulumi.Input[Optional[bool]]]
     """Ask the source about exact chart versions that are in the cache too, in case one was published again."""

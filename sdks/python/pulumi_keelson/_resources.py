@@ -867,7 +867,7 @@ class Provider(pulumi.ProviderResource):
         :param registries: Logins for OCI registries.
         :param registry_config: The path of Helm's registry logins. The default is where Helm keeps them.
         :param repository_config: The path of Helm's `repositories.yaml`. The default is where Helm keeps it.
-        :param request_timeout: Seconds that one request to the cluster may take.
+        :param request_timeout: Seconds that one request to the cluster may take. The default is 60.
         :param revalidate_charts: Ask the source about exact chart versions that are in the cache too, in case one was published again.
         """
 

@@ -63,7 +63,7 @@ repository_config: Optional[str]
 """The path of Helm's `repositories.yaml`. The default is where Helm keeps it."""
 
 request_timeout: Optional[int]
-"""Seconds that one request to the cluster may take."""
+"""Seconds that one request to the cluster may take. The default is 60."""
 
 revalidate_charts: Optional[bool]
 """Ask the source about exact chart versions that are in the cache too, in case one was published again."""

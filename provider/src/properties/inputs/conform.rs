@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use keelson_objects::{Path, Segment};
 use keelson_pulumi_plugin::{Map, Value};
-use keelson_schema::retired::Retired;
+use keelson_schema::retired;
 use serde_json::Value as Json;
 
 use super::shape::{Field, Shape};
@@ -16,16 +16,15 @@ const SUGGESTION_SIMILARITY: f64 = 0.8;
 
 #[derive(Default)]
 pub struct Conformer {
-    /// `None` lets unknown names pass.
-    retired: Option<&'static [Retired]>,
+    refuses_unknown_names: bool,
     reads_json_text: bool,
     path: Path,
     problems: Vec<String>,
 }
 
 impl Conformer {
-    pub fn strict(retired: &'static [Retired]) -> Self {
-        Self { retired: Some(retired), ..Self::default() }
+    pub fn strict() -> Self {
+        Self { refuses_unknown_names: true, ..Self::default() }
     }
 
     pub fn lenient() -> Self {
@@ -112,7 +111,10 @@ impl Conformer {
     }
 
     fn stranger(&mut self, name: &str, fields: &BTreeMap<String, Field>) {
-        let Some(retired) = self.retired else { return };
+        if !self.refuses_unknown_names {
+            return;
+        }
+        let retired = retired::beside(|name| fields.contains_key(name));
         let path = self.path.key(name);
         let advice = retired.iter().find(|(old, _)| *old == name && self.path.segments().is_empty());
         self.problems.push(match (advice, nearest(name, fields)) {

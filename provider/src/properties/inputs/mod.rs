@@ -8,7 +8,7 @@ use anyhow::Result;
 use keelson_limits::{budget, footprint};
 use keelson_objects::Path;
 use keelson_pulumi_plugin::{CheckFailure, Map, Marks, Value};
-use keelson_schema::{ProviderConfig, retired};
+use keelson_schema::ProviderConfig;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -66,7 +66,7 @@ impl Invalid {
 pub fn decode<T: JsonSchema + DeserializeOwned + 'static>(properties: &Map) -> Result<Decoded<T>, Invalid> {
     let room = budget::check(budget::COPIES * footprint_of_map(properties));
     room.map_err(|refusal| Invalid(vec![format!("with these inputs, {refusal}")]))?;
-    decode_with(properties, Conformer::strict(retired::RESOURCE_INPUTS))
+    decode_with(properties, Conformer::strict())
 }
 
 fn footprint_of_map(map: &Map) -> usize {
@@ -103,7 +103,7 @@ pub fn decode_stored<T: JsonSchema + DeserializeOwned + 'static>(properties: &Ma
 pub fn decode_config(properties: &Map) -> Result<Decoded<ProviderConfig>, Invalid> {
     let mut properties = properties.clone();
     properties.retain(|key, _| !ENGINE_CONFIG_KEYS.contains(&key.as_str()) && key != IDENTITY_KEY);
-    decode_with(&properties, Conformer::strict(retired::PROVIDER_CONFIG).reading_json_text())
+    decode_with(&properties, Conformer::strict().reading_json_text())
 }
 
 /// The inputs of a Release, a Chart or `template`, as a render takes them.

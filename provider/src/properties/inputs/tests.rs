@@ -32,6 +32,16 @@ fn every_problem_is_named_by_its_path() {
 }
 
 #[test]
+fn no_advice_names_an_input_of_another_resource() {
+    let found = problems(json!({"chart": "./app", "objs": []}));
+    assert!(found[0].starts_with("unknown input `objs`"), "{found:?}");
+    let manifest = Value::map_from_json(json!({"objs": [], "takeOwnership": true, "path": "x"}));
+    let found = decode::<keelson_schema::ManifestInputs>(&manifest).err().unwrap().0;
+    assert!(found[0].ends_with("use `objects`") && found[2].ends_with("use `adopt`"), "{found:?}");
+    assert!(found[1].starts_with("unknown input `path`"), "{found:?}");
+}
+
+#[test]
 fn unknowns_and_secrets_are_lifted_off() {
     let values = Value::object([("later", Value::Unknown), ("password", Value::secret("hunter2"))]);
     let inputs = [("chart", Value::Unknown), ("version", Value::Unknown), ("values", values)];
