@@ -72,6 +72,9 @@ pub struct Certificate {
 /// What some draws go by in place of the render's [`Chance`], by their IDs.
 pub type Choices = HashMap<String, Choice>;
 
+/// The API version, kind, namespace and name that `lookup` was given. An empty name asks for a list.
+pub type Query = [String; 4];
+
 /// What the renders of one renderer share.
 pub struct Lookups {
     sources: Arc<Sources>,
@@ -79,7 +82,7 @@ pub struct Lookups {
     cluster: Option<Cluster>,
     unseen: Option<(&'static str, String)>,
     runtime: Handle,
-    answers: Mutex<HashMap<[String; 4], Option<Json>>>,
+    answers: Mutex<HashMap<Query, Option<Json>>>,
 }
 
 impl Lookups {
@@ -92,8 +95,8 @@ impl Lookups {
         Self { sources, op, cluster, unseen, runtime: Handle::current(), answers: Mutex::default() }
     }
 
-    pub fn was_asked(&self) -> bool {
-        !self.answers.lock().is_empty()
+    pub fn queries(&self) -> Vec<Query> {
+        self.answers.lock().keys().cloned().collect()
     }
 
     fn sees(&self, object: &Json) -> bool {

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use keelson_chart::{Document, Rendered};
 use keelson_objects::fields::Provenance;
-use keelson_objects::{Object, Path, pods};
+use keelson_objects::{Object, ObjectRef, Path, pods};
 
 use super::Certificate;
 use crate::generated::Survey;
+use crate::host::Query;
 use crate::origin::trace::{self, Trace};
 
 /// The result of [`super::Renderer::render`]. Its methods count on `rendered.manifests` staying as it is.
@@ -15,9 +16,9 @@ pub struct Render {
     pub certificates: Vec<Certificate>,
     /// Where the seed's own values would be. It is empty for a render without continuity.
     pub survey: Survey,
-    pub used_lookup: bool,
     /// A template asked for a random value or the time.
     pub drew_on_chance: bool,
+    pub(crate) queries: Vec<Query>,
     pub(crate) has_guesses: bool,
     pub(crate) secret: Trace,
     pub(crate) unknown: Trace,
@@ -60,7 +61,7 @@ impl Render {
             rendered,
             certificates,
             survey: Survey::default(),
-            used_lookup: false,
+            queries: Vec::new(),
             drew_on_chance: false,
             has_guesses: false,
             secret: Trace::Nothing,
@@ -68,6 +69,15 @@ impl Render {
             random: Trace::Nothing,
             provisional: Trace::Nothing,
         }
+    }
+
+    pub fn used_lookup(&self) -> bool {
+        !self.queries.is_empty()
+    }
+
+    /// Whether a template asked for an object of this kind and name, or for a list of the kind.
+    pub fn looks_up(&self, object: &ObjectRef) -> bool {
+        self.queries.iter().any(|[_, kind, _, name]| *kind == object.kind && (name.is_empty() || *name == object.name))
     }
 
     /// What the notes came from.

@@ -132,6 +132,43 @@ async fn the_same_holds_for_the_object_of_a_hook_that_is_made_again() {
     assert_eq!(value_of(&t, "Secret", "key").await, key);
 }
 
+/// A hook's Secret that is made unless it is there, for someone else to fill.
+fn placeholder() -> String {
+    let key = hook("pre-install", secret_with("key", "`empty`"));
+    format!("{{{{ if not (lookup `v1` `Secret` .Release.Namespace `key`) }}}}\n{key}{{{{ end }}}}\n")
+}
+
+#[tokio::test]
+async fn a_retry_keeps_what_was_put_in_an_object_that_its_hook_cannot_look_up() {
+    let t = Test::new().await;
+    let rest =
+        hook("pre-install", config_map("input", "clean")) + &hook("pre-install", job("migrate", "sandbox/exit-1"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": t.chart("app").template("all.yaml", placeholder() + &rest)}));
+    stack.up().await.fails_with(["migrate"]);
+    t.patch("Secret", "key", json!({"data": {"value": "ZnVsbA=="}})).await;
+    t.patch("ConfigMap", "input", json!({"data": {"value": "used"}})).await;
+
+    t.script_pods("exit-0").await;
+    stack.up().await.succeeds();
+    assert_eq!(value_of(&t, "Secret", "key").await, "ZnVsbA==");
+    assert_eq!(value_of(&t, "ConfigMap", "input").await, "clean", "what no template looks up is made again");
+}
+
+#[tokio::test]
+async fn so_does_a_chart_that_returns_to_its_first_name() {
+    let t = Test::new().await;
+    let chart = t.chart("app").template("all.yaml", placeholder() + &config_map("{{ .Release.Name }}", "1"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart, "name": "one"})).up().await.succeeds();
+    t.patch("Secret", "key", json!({"data": {"value": "ZnVsbA=="}})).await;
+
+    for name in ["two", "one"] {
+        stack.set("app", "name", name).up().await.succeeds();
+        assert_eq!(value_of(&t, "Secret", "key").await, "ZnVsbA==", "as {name}");
+    }
+}
+
 #[tokio::test]
 async fn a_generated_certificate_is_warned_of_before_it_expires() {
     let t = Test::new().await;

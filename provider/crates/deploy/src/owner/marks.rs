@@ -10,6 +10,8 @@ use crate::Stamp;
 
 const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+/// The events at which a hook writes the object.
+pub(crate) const HOOK: &str = "helm.sh/hook";
 /// On a CRD of `crds/`: who upgrades it.
 pub(crate) const CRD_OWNER: &str = "keelson.dev/crd-owner";
 /// On an adopted object: the release that has left it behind. A lack of records alone proves nothing, since another tool
@@ -88,7 +90,7 @@ impl Owner {
             crds_of: text(CRD_OWNER),
             created_in: text(CREATED_IN),
             is_kept: asks_to_be_kept(|key| live.annotation(key)),
-            is_hook: live.annotation("helm.sh/hook").is_some(),
+            is_hook: live.annotation(HOOK).is_some(),
             managers: live.managers().map(str::to_owned).collect(),
         }
     }

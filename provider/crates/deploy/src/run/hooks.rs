@@ -60,6 +60,10 @@ impl Deployer<'_> {
         for desired in objects {
             let room = self.room_for(&desired).await?;
             let reading = applier.read(desired.reference()).await?;
+            if reading.live().is_some_and(|live| self.is_left_alone(hook, &desired, live)) {
+                made.push(desired.reference().clone());
+                continue;
+            }
             let desired = self.with_revision(desired, reading.live());
             let (is_new, desired) = (reading.live().is_none(), self.in_place_of(reading.live(), plan, hook, desired)?);
             let observed = applier.observe(&desired, reading, DryRun::Never).await?;
@@ -98,6 +102,17 @@ impl Deployer<'_> {
             Some(revision) => desired.edited(|object| object.set_annotation(marks::CREATED_IN, revision)),
             None => desired,
         }
+    }
+
+    /// Whether the hook has made the object in this revision, and `lookup` has passed over it since. The template then
+    /// had no chance to keep what others have put in it.
+    fn is_left_alone(&self, hook: &Hook, desired: &Desired, live: &Object) -> bool {
+        let Role::Child { revision: Some(revision), .. } = &self.claimant.role else { return false };
+        let object = desired.reference();
+        let is_unseen = hook.is_looked_up && Owner::of(live).created_in.as_ref() == Some(revision);
+        // Another hook may write an object of the same name at other events.
+        let is_its_own = live.annotation(marks::HOOK) == desired.annotation(marks::HOOK);
+        is_unseen && is_its_own && !(live.is_terminating() || object.traits().runs_once() || object.is_crd())
     }
 
     /// Has a hook's object take the place of what an earlier run left, where the policy asks for that.

@@ -401,7 +401,7 @@ impl Contents {
         let notes = if origins.unknown { Value::Unknown } else { output.rendered.notes.as_str().into() };
         let mut contents = Self {
             notes: Some(stored::secret_if(origins.secret || origins.random, notes)),
-            used_lookup: output.used_lookup,
+            used_lookup: output.used_lookup(),
             survey: output.survey.clone(),
             certificates: output.certificates.clone(),
             ..Self::default()
@@ -416,7 +416,11 @@ impl Contents {
                 Member { generated: origins.random, provisional: origins.provisional, ..Member::new(object, marks) };
             match hook.map(|index| &output.rendered.manifests.hooks[index]) {
                 None => contents.members.push(member),
-                Some(hook) => contents.hooks.push((hook.clone().into(), member)),
+                Some(hook) => {
+                    let mut hook = Hook::from(hook.clone());
+                    hook.is_looked_up = output.looks_up(&member.object.reference());
+                    contents.hooks.push((hook, member));
+                }
             }
         }
         Ok(contents)
