@@ -23,9 +23,9 @@ pub struct Hook {
     pub delete_policies: Vec<String>,
     #[serde(deserialize_with = "nullable", skip_serializing_if = "Vec::is_empty")]
     pub output_log_policies: Vec<String>,
-    /// A template of a Chart looks up its object. A release's record never says so.
-    #[serde(rename = "looked_up", skip_serializing_if = "std::ops::Not::not")]
-    pub is_looked_up: bool,
+    /// A Chart's `lookup` has passed over its object. A release's record never says so.
+    #[serde(rename = "unseen", skip_serializing_if = "std::ops::Not::not")]
+    pub is_unseen: bool,
     #[serde(deserialize_with = "nullable")]
     last_run: LastRun,
     /// The fields of a later Helm, which a record that is rewritten keeps.

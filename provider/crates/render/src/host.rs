@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use keelson_chart::{Capabilities, Choice, Draw, Environment, Host, KubeVersion, Lookup};
 use keelson_chart_source::Sources;
 use keelson_cluster::{Cluster, Operation};
+use keelson_objects::ObjectRef;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -72,9 +73,6 @@ pub struct Certificate {
 /// What some draws go by in place of the render's [`Chance`], by their IDs.
 pub type Choices = HashMap<String, Choice>;
 
-/// The API version, kind, namespace and name that `lookup` was given. An empty name asks for a list.
-pub type Query = [String; 4];
-
 /// What the renders of one renderer share.
 pub struct Lookups {
     sources: Arc<Sources>,
@@ -82,7 +80,8 @@ pub struct Lookups {
     cluster: Option<Cluster>,
     unseen: Option<(&'static str, String)>,
     runtime: Handle,
-    answers: Mutex<HashMap<Query, Option<Json>>>,
+    answers: Mutex<HashMap<[String; 4], Option<Json>>>,
+    passed_over: Mutex<Vec<ObjectRef>>,
 }
 
 impl Lookups {
@@ -92,15 +91,34 @@ impl Lookups {
         cluster: Option<Cluster>,
         unseen: Option<(&'static str, String)>,
     ) -> Self {
-        Self { sources, op, cluster, unseen, runtime: Handle::current(), answers: Mutex::default() }
+        Self {
+            sources,
+            op,
+            cluster,
+            unseen,
+            runtime: Handle::current(),
+            answers: Mutex::default(),
+            passed_over: Mutex::default(),
+        }
     }
 
-    pub fn queries(&self) -> Vec<Query> {
-        self.answers.lock().keys().cloned().collect()
+    pub fn was_asked(&self) -> bool {
+        !self.answers.lock().is_empty()
     }
 
-    fn sees(&self, object: &Json) -> bool {
-        self.unseen.as_ref().is_none_or(|(key, value)| object["metadata"]["annotations"][*key] != *value)
+    /// The objects that were asked for and exist, but were left out of the answers.
+    pub fn passed_over(&self) -> Vec<ObjectRef> {
+        self.passed_over.lock().clone()
+    }
+
+    fn sees(&self, query: &Lookup<'_>, object: &Json) -> bool {
+        let metadata = &object["metadata"];
+        let is_unseen = self.unseen.as_ref().is_some_and(|(key, value)| metadata["annotations"][*key] == *value);
+        if is_unseen {
+            let (namespace, name) = (metadata["namespace"].as_str(), metadata["name"].as_str().unwrap_or_default());
+            self.passed_over.lock().push(ObjectRef::new(query.api_version, query.kind, namespace, name));
+        }
+        !is_unseen
     }
 
     /// The data of every Secret that was looked up.
@@ -119,10 +137,10 @@ impl Lookups {
         let asking = cluster.lookup(&self.op, query.api_version, query.kind, query.namespace, query.name);
         let mut answer = self.runtime.block_on(asking).map_err(|error| error.to_string())?;
         if let Some(Json::Array(items)) = answer.get_mut("items").filter(|_| query.name.is_empty()) {
-            items.retain(|item| self.sees(item));
+            items.retain(|item| self.sees(&query, item));
         }
         let answer = Some(answer)
-            .filter(|answer| answer.as_object().is_some_and(|fields| !fields.is_empty()) && self.sees(answer));
+            .filter(|answer| answer.as_object().is_some_and(|fields| !fields.is_empty()) && self.sees(&query, answer));
         self.answers.lock().insert(key, answer.clone());
         Ok(answer)
     }

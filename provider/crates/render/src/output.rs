@@ -7,7 +7,6 @@ use keelson_objects::{Object, ObjectRef, Path, pods};
 
 use super::Certificate;
 use crate::generated::Survey;
-use crate::host::Query;
 use crate::origin::trace::{self, Trace};
 
 /// The result of [`super::Renderer::render`]. Its methods count on `rendered.manifests` staying as it is.
@@ -16,9 +15,11 @@ pub struct Render {
     pub certificates: Vec<Certificate>,
     /// Where the seed's own values would be. It is empty for a render without continuity.
     pub survey: Survey,
+    pub used_lookup: bool,
+    /// What `lookup` did not find because it is [unseen](super::RenderContext::unseen).
+    pub passed_over: Vec<ObjectRef>,
     /// A template asked for a random value or the time.
     pub drew_on_chance: bool,
-    pub(crate) queries: Vec<Query>,
     pub(crate) has_guesses: bool,
     pub(crate) secret: Trace,
     pub(crate) unknown: Trace,
@@ -61,7 +62,8 @@ impl Render {
             rendered,
             certificates,
             survey: Survey::default(),
-            queries: Vec::new(),
+            used_lookup: false,
+            passed_over: Vec::new(),
             drew_on_chance: false,
             has_guesses: false,
             secret: Trace::Nothing,
@@ -69,15 +71,6 @@ impl Render {
             random: Trace::Nothing,
             provisional: Trace::Nothing,
         }
-    }
-
-    pub fn used_lookup(&self) -> bool {
-        !self.queries.is_empty()
-    }
-
-    /// Whether a template asked for an object of this kind and name, or for a list of the kind.
-    pub fn looks_up(&self, object: &ObjectRef) -> bool {
-        self.queries.iter().any(|[_, kind, _, name]| *kind == object.kind && (name.is_empty() || *name == object.name))
     }
 
     /// What the notes came from.

@@ -62,7 +62,8 @@ impl Renderer {
                 Err(error) => return renders.explain(error, true).await.map_or(Ok(None), Err),
             };
         }
-        (output.queries, output.has_guesses) = (renders.lookups.queries(), self.has_unknowns());
+        (output.used_lookup, output.has_guesses) = (renders.lookups.was_asked(), self.has_unknowns());
+        output.passed_over = renders.lookups.passed_over();
         output.drew_on_chance = host.drew_on_chance();
         if has_secrets {
             let decoy = renders.with_disguise(Disguise::Everything, context.chance, choices.clone()).await.ok();

@@ -170,6 +170,37 @@ async fn so_does_a_chart_that_returns_to_its_first_name() {
 }
 
 #[tokio::test]
+async fn a_chart_that_returns_to_its_first_name_with_other_values_sees_its_hooks_object() {
+    let t = Test::new().await;
+    let key = hook("pre-install", secret_with("key", &format!("printf `%s%s` ({REUSE}) .Values.suffix")));
+    let chart = t.chart("app").template("all.yaml", key + &config_map("{{ .Release.Name }}", "1"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": chart, "name": "one", "values": {"suffix": ""}})).up().await.succeeds();
+    t.patch("Secret", "key", json!({"data": {"value": "ZnVsbA=="}})).await;
+
+    stack.set("app", "name", "two").up().await.succeeds();
+    stack.set("app", "name", "one").set("app", "values", json!({"suffix": "er"})).up().await.succeeds();
+    assert_eq!(value_of(&t, "Secret", "key").await, "ZnVsbGVy");
+}
+
+#[tokio::test]
+async fn a_retry_copies_again_what_a_hook_looks_up_in_another_namespace() {
+    let t = Test::new().await;
+    let elsewhere = t.unique("shared");
+    let shared = t.create_namespace(&elsewhere).await;
+    shared.apply(config_map("login", "wrong")).await;
+    let copy = config_map("login", &format!("{{{{ (lookup `v1` `ConfigMap` `{elsewhere}` `login`).data.value }}}}"));
+    let all = hook("pre-install", copy) + &hook("pre-install", job("migrate", "sandbox/exit-1"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": t.chart("app").template("all.yaml", all)})).up().await.fails_with(["migrate"]);
+
+    shared.apply(config_map("login", "right")).await;
+    t.script_pods("exit-0").await;
+    stack.up().await.succeeds();
+    assert_eq!(value_of(&t, "ConfigMap", "login").await, "right");
+}
+
+#[tokio::test]
 async fn a_generated_certificate_is_warned_of_before_it_expires() {
     let t = Test::new().await;
     let chart =

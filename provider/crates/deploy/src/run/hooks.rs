@@ -60,7 +60,7 @@ impl Deployer<'_> {
         for desired in objects {
             let room = self.room_for(&desired).await?;
             let reading = applier.read(desired.reference()).await?;
-            if reading.live().is_some_and(|live| self.is_left_alone(hook, &desired, live)) {
+            if reading.live().is_some_and(|live| is_left_alone(hook, &desired, live)) {
                 made.push(desired.reference().clone());
                 continue;
             }
@@ -102,17 +102,6 @@ impl Deployer<'_> {
             Some(revision) => desired.edited(|object| object.set_annotation(marks::CREATED_IN, revision)),
             None => desired,
         }
-    }
-
-    /// Whether the hook has made the object in this revision, and `lookup` has passed over it since. The template then
-    /// had no chance to keep what others have put in it.
-    fn is_left_alone(&self, hook: &Hook, desired: &Desired, live: &Object) -> bool {
-        let Role::Child { revision: Some(revision), .. } = &self.claimant.role else { return false };
-        let object = desired.reference();
-        let is_unseen = hook.is_looked_up && Owner::of(live).created_in.as_ref() == Some(revision);
-        // Another hook may write an object of the same name at other events.
-        let is_its_own = live.annotation(marks::HOOK) == desired.annotation(marks::HOOK);
-        is_unseen && is_its_own && !(live.is_terminating() || object.traits().runs_once() || object.is_crd())
     }
 
     /// Has a hook's object take the place of what an earlier run left, where the policy asks for that.
@@ -169,6 +158,14 @@ impl Deployer<'_> {
         }
         self.cluster.await_all_gone(op, lingering).await
     }
+}
+
+/// Whether the hook's object stays as it is, since its template had no chance to keep what others have put in it.
+fn is_left_alone(hook: &Hook, desired: &Desired, live: &Object) -> bool {
+    let object = desired.reference();
+    // Another hook may write an object of the same name at other events.
+    let is_its_own = live.annotation(marks::HOOK) == desired.annotation(marks::HOOK);
+    hook.is_unseen && is_its_own && !(live.is_terminating() || object.traits().runs_once() || object.is_crd())
 }
 
 fn has(policies: &[String], policy: &str) -> bool {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use anyhow::{Result, ensure};
 use keelson_chart::{HookEvent, RenderOptions};
 use keelson_cluster::{Cluster, Operation};
-use keelson_deploy::{Hook, Installed, NamespaceMetadata, marks};
+use keelson_deploy::{Hook, Installed, NamespaceMetadata, is_among_hooks, marks};
 use keelson_objects::{ObjectRef, Path};
 use keelson_pulumi_plugin::{ConstructRequest, ConstructResponse, Map, Marks, Urn, Value};
 use keelson_redact::{Redactor, decoded_text};
@@ -221,11 +221,15 @@ impl Construction<'_> {
         };
         let values = Some(renderer.values_use(&output)).filter(|it| !it.accepted.is_empty() || !it.ignored.is_empty());
 
-        let redactor = self.call.redactor().clone();
+        let (redactor, passed_over) = (self.call.redactor().clone(), output.passed_over.clone());
         let has_provisional_notes = memory.is_provisional && output.notes().random;
         let mut contents = tokio::task::spawn_blocking(move || Contents::of(&output, &redactor)).await??;
         if has_provisional_notes {
             contents.notes = Some(Value::secret(Value::Unknown));
+        }
+        for (hook, member) in &mut contents.hooks {
+            let named = [member.object.reference()];
+            hook.is_unseen = passed_over.iter().any(|object| is_among_hooks(object, &named, &self.namespace.name));
         }
         contents.members = self.resolver().resolve(contents.members, &mut crds).await?;
         contents.members.iter_mut().for_each(|member| mark_provisional(member, &kept_texts));
@@ -401,7 +405,7 @@ impl Contents {
         let notes = if origins.unknown { Value::Unknown } else { output.rendered.notes.as_str().into() };
         let mut contents = Self {
             notes: Some(stored::secret_if(origins.secret || origins.random, notes)),
-            used_lookup: output.used_lookup(),
+            used_lookup: output.used_lookup,
             survey: output.survey.clone(),
             certificates: output.certificates.clone(),
             ..Self::default()
@@ -416,11 +420,7 @@ impl Contents {
                 Member { generated: origins.random, provisional: origins.provisional, ..Member::new(object, marks) };
             match hook.map(|index| &output.rendered.manifests.hooks[index]) {
                 None => contents.members.push(member),
-                Some(hook) => {
-                    let mut hook = Hook::from(hook.clone());
-                    hook.is_looked_up = output.looks_up(&member.object.reference());
-                    contents.hooks.push((hook, member));
-                }
+                Some(hook) => contents.hooks.push((hook.clone().into(), member)),
             }
         }
         Ok(contents)
