@@ -150,54 +150,41 @@ async fn a_retry_keeps_what_was_put_in_an_object_that_its_hook_cannot_look_up() 
     t.patch("ConfigMap", "input", json!({"data": {"value": "used"}})).await;
 
     t.script_pods("exit-0").await;
-    stack.up().await.succeeds();
+    stack.up().await.succeeds().says(["the hook leaves"]);
     assert_eq!(value_of(&t, "Secret", "key").await, "ZnVsbA==");
     assert_eq!(value_of(&t, "ConfigMap", "input").await, "clean", "what no template looks up is made again");
 }
 
 #[tokio::test]
-async fn so_does_a_chart_that_returns_to_its_first_name() {
+async fn a_retry_corrects_such_an_object_if_nobody_else_has_written_to_it() {
     let t = Test::new().await;
-    let chart = t.chart("app").template("all.yaml", placeholder() + &config_map("{{ .Release.Name }}", "1"));
+    t.apply(config_map("source", "wrong")).await;
+    let copy = "  copy: {{ (lookup `v1` `ConfigMap` .Release.Namespace `source`).data.value }}\n";
+    let key = secret_with("key", REUSE) + copy;
+    let all = hook("pre-install", key) + &hook("pre-install", job("migrate", "sandbox/exit-1"));
+    let stack = t.driver();
+    stack.chart("app", json!({"chart": t.chart("app").template("all.yaml", all)})).up().await.fails_with(["migrate"]);
+    let password = value_of(&t, "Secret", "key").await;
+
+    t.apply(config_map("source", "right")).await;
+    t.script_pods("exit-0").await;
+    stack.up().await.succeeds();
+    assert_eq!(t.get("Secret", "key").await["data"], json!({"value": password, "copy": "cmlnaHQ="}));
+}
+
+#[tokio::test]
+async fn a_chart_that_returns_to_its_first_name_sees_what_its_hooks_left() {
+    let t = Test::new().await;
+    let key = hook("pre-install", secret_with("key", REUSE) + "  name: {{ .Release.Name }}\n");
+    let chart = t.chart("app").template("all.yaml", key + &config_map("{{ .Release.Name }}", "1"));
     let stack = t.driver();
     stack.chart("app", json!({"chart": chart, "name": "one"})).up().await.succeeds();
     t.patch("Secret", "key", json!({"data": {"value": "ZnVsbA=="}})).await;
 
-    for name in ["two", "one"] {
+    for (name, encoded) in [("two", "dHdv"), ("one", "b25l")] {
         stack.set("app", "name", name).up().await.succeeds();
-        assert_eq!(value_of(&t, "Secret", "key").await, "ZnVsbA==", "as {name}");
+        assert_eq!(t.get("Secret", "key").await["data"], json!({"value": "ZnVsbA==", "name": encoded}));
     }
-}
-
-#[tokio::test]
-async fn a_chart_that_returns_to_its_first_name_with_other_values_sees_its_hooks_object() {
-    let t = Test::new().await;
-    let key = hook("pre-install", secret_with("key", &format!("printf `%s%s` ({REUSE}) .Values.suffix")));
-    let chart = t.chart("app").template("all.yaml", key + &config_map("{{ .Release.Name }}", "1"));
-    let stack = t.driver();
-    stack.chart("app", json!({"chart": chart, "name": "one", "values": {"suffix": ""}})).up().await.succeeds();
-    t.patch("Secret", "key", json!({"data": {"value": "ZnVsbA=="}})).await;
-
-    stack.set("app", "name", "two").up().await.succeeds();
-    stack.set("app", "name", "one").set("app", "values", json!({"suffix": "er"})).up().await.succeeds();
-    assert_eq!(value_of(&t, "Secret", "key").await, "ZnVsbGVy");
-}
-
-#[tokio::test]
-async fn a_retry_copies_again_what_a_hook_looks_up_in_another_namespace() {
-    let t = Test::new().await;
-    let elsewhere = t.unique("shared");
-    let shared = t.create_namespace(&elsewhere).await;
-    shared.apply(config_map("login", "wrong")).await;
-    let copy = config_map("login", &format!("{{{{ (lookup `v1` `ConfigMap` `{elsewhere}` `login`).data.value }}}}"));
-    let all = hook("pre-install", copy) + &hook("pre-install", job("migrate", "sandbox/exit-1"));
-    let stack = t.driver();
-    stack.chart("app", json!({"chart": t.chart("app").template("all.yaml", all)})).up().await.fails_with(["migrate"]);
-
-    shared.apply(config_map("login", "right")).await;
-    t.script_pods("exit-0").await;
-    stack.up().await.succeeds();
-    assert_eq!(value_of(&t, "ConfigMap", "login").await, "right");
 }
 
 #[tokio::test]

@@ -61,7 +61,9 @@ impl Deployer<'_> {
             let room = self.room_for(&desired).await?;
             let reading = applier.read(desired.reference()).await?;
             if reading.live().is_some_and(|live| is_left_alone(hook, &desired, live)) {
-                made.push(desired.reference().clone());
+                let object = desired.reference();
+                self.op.notice(&format!("the hook leaves {object} as it is: delete it to have it made again"));
+                made.push(object.clone());
                 continue;
             }
             let desired = self.with_revision(desired, reading.live());
@@ -165,7 +167,11 @@ fn is_left_alone(hook: &Hook, desired: &Desired, live: &Object) -> bool {
     let object = desired.reference();
     // Another hook may write an object of the same name at other events.
     let is_its_own = live.annotation(marks::HOOK) == desired.annotation(marks::HOOK);
-    hook.is_unseen && is_its_own && !(live.is_terminating() || object.traits().runs_once() || object.is_crd())
+    let may_be_filled = object.traits().holds_data() || live.managers().any(|it| it != marks::COMPONENT_MANAGER);
+    hook.is_unseen
+        && is_its_own
+        && may_be_filled
+        && !(live.is_terminating() || object.traits().runs_once() || object.is_crd())
 }
 
 fn has(policies: &[String], policy: &str) -> bool {

@@ -1,8 +1,6 @@
 //! What a Chart remembers from run to run so that it renders the same: its name, revision, seed, clock and Helm.
 //! A Manifest has this child only for the key of `restartOnConfigChange`.
 
-use std::num::NonZeroU32;
-
 use anyhow::{Context as _, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
@@ -47,10 +45,8 @@ pub struct Inputs {
 pub struct Memory {
     pub name: Option<String>,
     pub revision: u32,
-    /// How often the chart or its values changed before the last move, which started the revisions anew. With it, an ID
-    /// of a revision comes back only for the same contents.
-    #[serde(rename = "earlierChanges")]
-    pub earlier_changes: Option<NonZeroU32>,
+    /// How often a new name or namespace has started the revisions anew. With it, no revision's ID comes back.
+    pub moves: Option<u32>,
     /// 32 bytes in base64.
     pub seed: String,
     pub clock: Timestamp,
@@ -106,7 +102,7 @@ impl Memory {
         Ok(Self {
             name,
             revision,
-            earlier_changes: None,
+            moves: None,
             seed: BASE64_STANDARD.encode(seed),
             clock: now,
             helm: HelmVersion::CURRENT,
@@ -134,8 +130,8 @@ impl Memory {
     /// which revision it was created, and `lookup` passes over those of the present one.
     pub fn revision_id(&self, namespace: &str) -> String {
         let name = self.name.as_deref().unwrap_or_default();
-        let (revision, earlier) = (self.revision.to_string(), self.earlier_changes.map(|count| count.to_string()));
-        stored::digest([self.seed.as_str(), namespace, name, &revision].into_iter().chain(earlier.as_deref()))
+        let (revision, moves) = (self.revision.to_string(), self.moves.map(|moves| moves.to_string()));
+        stored::digest([self.seed.as_str(), namespace, name, &revision].into_iter().chain(moves.as_deref()))
     }
 
     fn to_outputs(&self) -> Map {
@@ -208,11 +204,12 @@ impl Child for State {
                 .map_or(Some("".into()), |it| it.as_str().map(str::to_owned))
         };
         let rotates = text(&request.old_inputs) != text(&request.inputs);
-        let mut revision = old.revision.saturating_add((changed(&[DIGEST]) || rotates).into());
-        if changed(&["name", "namespace"]) {
-            let earlier = old.earlier_changes.map_or(0, u32::from).saturating_add(revision.saturating_sub(1));
-            (old.earlier_changes, revision) = (NonZeroU32::new(earlier), 1);
-        }
+        let revision = if changed(&["name", "namespace"]) {
+            old.moves = Some(old.moves.unwrap_or(0).saturating_add(1));
+            1
+        } else {
+            old.revision.saturating_add((changed(&[DIGEST]) || rotates).into())
+        };
         if changed(&["name", "namespace", DIGEST]) {
             (old.revised, old.is_revised_in_preview) = (Some(Timestamp::now()), request.preview);
         }
