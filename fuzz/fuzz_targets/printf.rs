@@ -5,7 +5,8 @@ use keelson_gotemplate::{List, Map, Value, fmt};
 libfuzzer_sys::fuzz_target!(|input: (u8, i64, f64, &[u8])| {
     let (first, integer, float, format) = input;
     // A width of thousands to millions only pads, and each such run would cost as much as a thousand others.
-    let is_wide = format.split(|byte| !byte.is_ascii_digit()).any(|digits| (4..=8).contains(&digits.len()));
+    let length = |digits: &[u8]| digits.iter().skip_while(|&&digit| digit == b'0').count();
+    let is_wide = format.split(|byte| !byte.is_ascii_digit()).any(|digits| (4..=8).contains(&length(digits)));
     if is_wide || (format.contains(&b'*') && (1_000..=1_000_000).contains(&integer.unsigned_abs())) {
         return;
     }
