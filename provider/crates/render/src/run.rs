@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 
 use super::host::{Choices, Lookups, RenderHost};
 use super::{Chance, Render, RenderContext, Renderer, post_render};
-use crate::generated::{Continuity, Sample, Survey, anew};
+use crate::generated::{Continuity, Sample, Survey, anew, contrasts};
 use crate::inputs::Merged;
 use crate::origin::decoy::Disguise;
 use crate::origin::derived::{Derived, Origin};
@@ -53,7 +53,8 @@ impl Renderer {
         let mut output = Render::new(rendered, host.certificates());
         let (mut choices, mut other) = (Choices::new(), None);
         if host.drew_on_chance() {
-            other = renders.sample(context.chance.other(), Choices::new()).await.ok();
+            let twin = context.chance.other();
+            other = renders.sample(twin, contrasts(&host.draws(), twin)).await.ok();
         }
         if let Some(continuity) = context.continuity.as_ref().filter(|_| host.drew_on_chance()) {
             let own = Sample { rendered: output.rendered, draws: host.draws(), certificates: output.certificates };
@@ -156,9 +157,11 @@ impl Renders<'_> {
         };
         let provisional = match (continuity.is_seed_provisional, continuity.at_another_time(&sample.draws, &choices)) {
             (true, _) if choices.is_empty() => between(other),
-            (true, _) => between(
-                self.sample(chance.other(), continuity.choices(chance.other(), revision, &anew)).await.ok().as_ref(),
-            ),
+            (true, _) => {
+                let mut choices = contrasts(&sample.draws, chance.other());
+                choices.extend(continuity.choices(chance.other(), revision, &anew));
+                between(self.sample(chance.other(), choices).await.ok().as_ref())
+            }
             (false, Some(later)) => between(self.sample(chance, later).await.ok().as_ref()),
             (false, None) => Trace::Nothing,
         };

@@ -6,6 +6,7 @@
 //! and the IDs of draws are a stored format.**
 
 use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
 
 use aws_lc_rs::{digest, hmac};
 use foldhash::HashMap;
@@ -32,6 +33,8 @@ pub struct Draw {
     pub key: Option<String>,
     /// The draw that gave a certificate's authority.
     pub issuer: Option<String>,
+    /// What `randInt` chose from.
+    pub range: Option<Range<i64>>,
 }
 
 /// What one draw is to go by, in place of the render's seed and clock.
@@ -97,11 +100,7 @@ impl<'host> Chance<'host> {
         fits: impl FnOnce(&str) -> bool,
         make: impl FnOnce(Stream) -> Result<String>,
     ) -> Result<String> {
-        let mut call = self.call(engine, function);
-        let kept = call.choice.as_mut().and_then(|choice| choice.text.take()).filter(|kept| fits(kept));
-        let text = kept.map_or_else(|| make(call.stream()), Ok)?;
-        self.environment.drawn(Draw { text: text.clone(), ..call.draw });
-        Ok(text)
+        self.call(engine, function).text(fits, make)
     }
 
     pub(super) fn now(&self, engine: &Engine) -> Timestamp {
@@ -113,6 +112,17 @@ impl<'host> Chance<'host> {
 }
 
 impl Call<'_, '_> {
+    pub(super) fn text(
+        mut self,
+        fits: impl FnOnce(&str) -> bool,
+        make: impl FnOnce(Stream) -> Result<String>,
+    ) -> Result<String> {
+        let kept = self.choice.as_mut().and_then(|choice| choice.text.take()).filter(|kept| fits(kept));
+        let text = kept.map_or_else(|| make(self.stream()), Ok)?;
+        self.chance.environment.drawn(Draw { text: text.clone(), ..self.draw });
+        Ok(text)
+    }
+
     pub(super) fn stream(&self) -> Stream {
         let Chance { environment, seed, .. } = self.chance;
         let seed = self.choice.as_ref().map_or_else(|| seed.get_or_init(|| environment.seed()), |choice| &choice.seed);

@@ -32,8 +32,9 @@ pub(super) fn register<'host>(functions: &mut Functions<'host>, shared: &Rc<Chan
     let chance = Rc::clone(shared);
     functions.add("randInt", move |engine: &mut Engine, least: i64, end: i64| {
         let fits = |kept: &str| kept.parse().is_ok_and(|kept: i64| (least..end).contains(&kept));
-        let digits =
-            chance.text_that(engine, "randInt", fits, |stream| Ok(integer(stream, least, end)?.to_string()))?;
+        let mut call = chance.call(engine, "randInt");
+        call.draw.range = Some(least..end);
+        let digits = call.text(fits, |stream| Ok(integer(stream, least, end)?.to_string()))?;
         digits.parse().map(Value::Int).map_err(Error::new)
     });
     let chance = Rc::clone(shared);

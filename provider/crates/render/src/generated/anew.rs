@@ -4,9 +4,9 @@ use keelson_chart::{Choice, Draw, Rendered};
 use keelson_objects::{Object, ObjectRef, Path, Segment};
 use serde_json::Value as Json;
 
-use super::Survey;
 use super::field::is_pod_annotation;
 use super::survey::Holder;
+use super::{Survey, contrasts};
 use crate::Chance;
 use crate::host::Choices;
 use crate::origin::trace::{self, Trace};
@@ -37,7 +37,8 @@ pub fn varying(varied: &Draw, draws: &[Draw], chance: Chance) -> Choices {
     let choice = |chance: Chance, text, key| Choice { seed: chance.seed, now: chance.now, text, key };
     let keys = draws.iter().filter(|draw| is_key(draw));
     let keys = keys.map(|draw| (draw.id.clone(), choice(chance, Some(draw.text.clone()), draw.key.clone())));
-    keys.chain([(varied.id.clone(), choice(chance.other(), None, None))]).collect()
+    let other = [(varied.id.clone(), choice(chance.other(), None, None))];
+    keys.chain(other).chain(contrasts(std::slice::from_ref(varied), chance.other())).collect()
 }
 
 /// Whether two renders differ, and only in the annotations of pod templates, in Jobs and Pods that are named otherwise,

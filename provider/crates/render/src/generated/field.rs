@@ -66,7 +66,7 @@ impl Field {
         Self {
             steps: steps(object, path, draws),
             encodings,
-            spots: found.into_iter().map(|found| Spot::new(&text, found, &ranges)).collect(),
+            spots: found.iter().map(|it| Spot::new(&text, it, &found)).collect(),
             rest: rest(&text, &ranges),
             is_pod_annotation: is_pod_annotation(path),
             pattern: spot::masked(&text, &ranges),

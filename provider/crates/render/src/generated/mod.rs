@@ -11,6 +11,7 @@
 pub(crate) mod anew;
 mod certificate;
 mod continuity;
+mod contrast;
 mod field;
 mod kept;
 pub mod opaque;
@@ -22,6 +23,7 @@ mod tests;
 
 pub use certificate::warn_of_expiry;
 pub use continuity::{Continuity, Revised};
+pub(crate) use contrast::contrasts;
 pub use kept::{Earlier, Kept};
 pub(crate) use survey::Sample;
 pub use survey::Survey;

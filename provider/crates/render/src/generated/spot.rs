@@ -1,5 +1,6 @@
 //! The place of one generated value in a text, by which its counterpart is found in an earlier text.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,12 +12,15 @@ use super::pem;
 use crate::digest;
 
 /// A shorter text is in another by accident.
-const SHORTEST_UNIQUE: usize = 8;
+pub const SHORTEST_UNIQUE: usize = 8;
 /// How many characters on each side describe a place, and how many of those before it must be there.
 const CONTEXT: usize = 48;
 const LEAST_BEFORE: usize = 4;
+const LONGEST_NUMBER: usize = "-9223372036854775808".len();
 /// Stands for a character of another generated value.
 pub const ANY: char = '\u{1}';
+/// Stands for a whole generated number, however many digits it has.
+const NUMBER: char = '\u{3}';
 /// Stands for the start or the end of the text.
 const EDGE: char = '\u{2}';
 
@@ -50,6 +54,8 @@ enum Locator {
 #[serde(rename_all = "camelCase")]
 enum Alphabet {
     Alphanumeric,
+    /// Of any length.
+    Number,
     /// The draw is encoded.
     Base64,
     Uuid,
@@ -96,21 +102,26 @@ pub fn find_draws(text: &str, twin: Option<&str>, draws: &[Pair]) -> Vec<Found> 
             found.extend(find_text(text, twin, draw, *other));
         }
     }
-    // A short value is inside a long one by accident. One that both seeds give is told from a constant only beside one.
-    let long: Vec<_> = found.iter().filter(|it| it.in_twin.is_none()).map(|it| it.range.clone()).collect();
+    // A short value is inside a longer one by accident.
+    let all: Vec<_> = found.iter().map(|it| it.range.clone()).collect();
     found.retain(|Found { range, in_twin, .. }| {
-        let Some((theirs, twin)) = in_twin.clone().zip(twin) else { return true };
-        let is_beside = long.iter().any(|it| it.start == range.end || it.end == range.start);
-        !long.iter().any(|it| it.contains(&range.start)) && (is_beside || twin[theirs] != text[range.clone()])
+        in_twin.is_none()
+            || !all.iter().any(|it| it.len() > range.len() && it.start < range.end && range.start < it.end)
     });
-    let ranges: Vec<_> = found.iter().filter(|it| it.block.is_none()).map(|it| it.range.clone()).collect();
-    found.retain(|found| {
-        let is_in_block = blocks.iter().any(|block| block.range.contains(&found.range.start));
-        let is_sure =
-            |(theirs, twin)| !is_in_block && has_same_neighbours((text, &found.range), (twin, theirs), &ranges);
-        found.in_twin.as_ref().zip(twin).is_none_or(is_sure)
-    });
-    found
+    // One vouches for its neighbour only as long as it counts itself.
+    loop {
+        let ranges: Vec<_> = found.iter().filter(|it| it.block.is_none()).map(|it| it.range.clone()).collect();
+        let count = found.len();
+        found.retain(|found| {
+            let is_in_block = blocks.iter().any(|block| block.range.contains(&found.range.start));
+            let is_sure =
+                |(theirs, twin)| !is_in_block && has_same_neighbours((text, &found.range), (twin, theirs), &ranges);
+            found.in_twin.as_ref().zip(twin).is_none_or(is_sure)
+        });
+        if found.len() == count {
+            return found;
+        }
+    }
 }
 
 /// Whether the bytes around a short value are the same in the twin, or `drawn` too. Within a hash or a key they are not.
@@ -129,7 +140,8 @@ type Spelling = fn(&str) -> String;
 
 fn find_text(text: &str, twin: Option<&str>, draw: &Draw, other: Option<&Draw>) -> Vec<Found> {
     let alphabet = match draw.function {
-        "randAlphaNum" | "randAlpha" | "randNumeric" | "randInt" => Alphabet::Alphanumeric,
+        "randAlphaNum" | "randAlpha" | "randNumeric" => Alphabet::Alphanumeric,
+        "randInt" => Alphabet::Number,
         "uuidv4" => Alphabet::Uuid,
         _ => Alphabet::Line,
     };
@@ -143,14 +155,13 @@ fn find_text(text: &str, twin: Option<&str>, draw: &Draw, other: Option<&Draw>) 
         let (ours, theirs) = (spell(&draw.text), other.map(|other| spell(&other.text)));
         // Other values before it may have another length in the twin, or those after it.
         let in_twin = |start: usize| {
-            let (twin, theirs) = twin.zip(theirs.as_ref())?;
+            let (twin, theirs) = twin.zip(theirs.as_ref().filter(|theirs| **theirs != ours))?;
             let from_end = twin.len().checked_sub(text.len() - start - ours.len() + theirs.len());
             let mut ranges = [start].into_iter().chain(from_end).map(|start| start..start + theirs.len());
             ranges.find(|range| twin.get(range.clone()) == Some(theirs))
         };
         let is_unique = ours.len() >= SHORTEST_UNIQUE;
-        let starts = text.match_indices(&ours).map(|(start, _)| start);
-        let starts = starts.filter(|start| is_unique || in_twin(*start).is_some());
+        let starts = occurrences(text, &ours).filter(|start| is_unique || in_twin(*start).is_some());
         let value = if alphabet == Alphabet::Base64 { &draw.text } else { &ours };
         let found = |start| Found {
             range: start..start + ours.len(),
@@ -160,15 +171,23 @@ fn find_text(text: &str, twin: Option<&str>, draw: &Draw, other: Option<&Draw>) 
             block: None,
             in_twin: in_twin(start).filter(|_| !is_unique),
         };
-        Some(starts.map(found).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        starts.map(found).collect::<Vec<_>>()
     };
-    spellings.into_iter().find_map(in_spelling).unwrap_or_default()
+    let mut places = HashSet::new();
+    spellings.into_iter().flat_map(in_spelling).filter(|found| places.insert(found.range.clone())).collect()
+}
+
+/// Where `part` starts. Places may overlap, as those of `33` do in `333`.
+fn occurrences(text: &str, part: &str) -> impl Iterator<Item = usize> {
+    let step = part.chars().next().map_or(1, char::len_utf8);
+    let from = move |start: usize| Some(start + text.get(start..)?.find(part)?);
+    std::iter::successors(from(0), move |start| from(start + step))
 }
 
 /// The long words of `text` that its twin lacks, and that hold none of the `draws`.
 pub fn find_parts(text: &str, twin: &str, draws: &[Found]) -> Vec<Found> {
     let (mut start, mut found) = (0, Vec::new());
-    let theirs: std::collections::HashSet<_> = twin.split(ends_word).collect();
+    let theirs: HashSet<_> = twin.split(ends_word).collect();
     for piece in text.split_inclusive(ends_word) {
         let word = piece.trim_end_matches(ends_word);
         let range = start..start + word.len();
@@ -199,19 +218,23 @@ pub fn masked(text: &str, ranges: &[Range<usize>]) -> String {
 }
 
 impl Spot {
-    /// `all` are the ranges of every value in the text.
-    pub fn new(text: &str, found: Found, all: &[Range<usize>]) -> Self {
+    /// `found` is one of `all` the values in the text.
+    pub fn new(text: &str, found: &Found, all: &[Found]) -> Self {
         let Found { range, source, value, alphabet, block, .. } = found;
-        let mask = |(at, character): (usize, char)| if all.iter().any(|it| it.contains(&at)) { ANY } else { character };
-        let before = text[..range.start].char_indices().rev().map(mask);
-        let after = text[range.end..].char_indices().map(|(at, character)| mask((range.end + at, character)));
-        let locator = block.unwrap_or_else(|| Locator::Between {
+        let mask = |(at, character): (usize, char)| match all.iter().find(|it| it.range.contains(&at)) {
+            Some(it) if it.alphabet == Alphabet::Number => (at == it.range.start).then_some(NUMBER),
+            Some(_) => Some(ANY),
+            None => Some(character),
+        };
+        let before = text[..range.start].char_indices().rev().filter_map(mask);
+        let after = text[range.end..].char_indices().filter_map(|(at, character)| mask((range.end + at, character)));
+        let locator = block.clone().unwrap_or_else(|| Locator::Between {
             before: before.chain([EDGE]).take(CONTEXT).collect(),
             after: after.chain([EDGE]).take(CONTEXT).collect(),
             length: range.len(),
-            alphabet,
+            alphabet: *alphabet,
         });
-        Self { source, digest: digest([value]), locator }
+        Self { source: source.clone(), digest: digest([value]), locator }
     }
 
     /// The value in this place of an earlier text, unless that is in doubt. A value that is all of a field which
@@ -235,31 +258,38 @@ impl Spot {
 fn best_place(text: &str, before: &str, after: &str, length: usize, alphabet: Alphabet) -> Option<Range<usize>> {
     let fits = |character: char| match alphabet {
         Alphabet::Alphanumeric => character.is_ascii_alphanumeric(),
+        Alphabet::Number => character.is_ascii_digit() || character == '-',
         Alphabet::Base64 => character.is_ascii_alphanumeric() || "+/=".contains(character),
         Alphabet::Uuid => character.is_ascii_hexdigit() || character == '-',
         Alphabet::Word => !ends_word(character),
         Alphabet::Line => character != '\n',
     };
     let least_before = if alphabet == Alphabet::Uuid { 1 } else { LEAST_BEFORE.min(before.chars().count()) };
-    let scored = text.char_indices().filter_map(|(start, _)| {
-        let value = text.get(start..start + length)?;
+    let lengths = if alphabet == Alphabet::Number { 1..=LONGEST_NUMBER } else { length..=length };
+    let places = text.char_indices().flat_map(|(start, _)| lengths.clone().map(move |length| (start, length)));
+    let scored = places.filter_map(|(start, length)| {
+        text.get(start..start + length).filter(|value| value.chars().all(fits))?;
         let left = agreement(before, text[..start].chars().rev());
         let right = agreement(after, text[start + length..].chars());
         // A line may have become the first or the last.
         let ends_line =
             after.starts_with([EDGE, '\n']) && text[start + length..].chars().next().is_none_or(|it| it == '\n');
-        (left >= least_before && (right > 0 || ends_line) && value.chars().all(fits)).then_some((left + right, start))
+        (left >= least_before && (right > 0 || ends_line)).then_some((left + right, start, length))
     });
     let mut scored: Vec<_> = scored.collect();
     scored.sort_unstable();
     match scored[..] {
-        [.., (second, _), (best, _)] if second == best => None,
-        [.., (_, start)] => Some(start..start + length),
+        [.., (second, ..), (best, ..)] if second == best => None,
+        [.., (_, start, length)] => Some(start..start + length),
         [] => None,
     }
 }
 
 fn agreement(context: &str, text: impl Iterator<Item = char>) -> usize {
-    let agree = |(ours, theirs): &(char, char)| ours == theirs || *ours == ANY && *theirs != EDGE;
-    context.chars().zip(text.chain([EDGE])).take_while(agree).count()
+    let mut text = text.chain([EDGE]).peekable();
+    let agrees = |ours: &char| match *ours {
+        NUMBER => std::iter::from_fn(|| text.next_if(char::is_ascii_digit)).count() > 0,
+        ours => text.next().is_some_and(|theirs| ours == theirs || ours == ANY && theirs != EDGE),
+    };
+    context.chars().take_while(agrees).count()
 }

@@ -37,9 +37,38 @@ fn a_short_value_is_not_taken_for_the_same_letters_elsewhere() {
 }
 
 #[test]
+fn a_short_value_is_found_where_it_overlaps_the_same_letters() {
+    assert_eq!(read("3{}", ["333", "012"], "3456"), ["456"]);
+}
+
+#[test]
 fn a_short_value_is_not_found_inside_a_hash() {
     let draws = ["a", "b"].map(|text| Draw { function: "randAlpha", text: text.to_owned(), ..Draw::default() });
-    assert!(super::spot::find_draws("12a4", Some("98b6"), &[(&draws[0], Some(&draws[1]))]).is_empty());
+    for (text, twin) in [("12a4", "98b6"), ("1aaa4", "9bbb6")] {
+        assert!(super::spot::find_draws(text, Some(twin), &[(&draws[0], Some(&draws[1]))]).is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn equal_numbers_get_other_contrasts_within_their_range() {
+    // The small ones take every change of a digit that 23 has.
+    let given = [("3", 4), ("3", 4), ("3", 4), ("2", 3), ("2", 3), ("23", 24), ("23", 24), ("0", 1)];
+    let draw = |(id, (text, end)): (usize, (&str, i64))| Draw {
+        id: id.to_string(),
+        function: "randInt",
+        text: text.to_owned(),
+        range: Some(0..end),
+        ..Draw::default()
+    };
+    let draws: Vec<_> = given.into_iter().enumerate().map(draw).collect();
+    let contrasts = super::contrasts(&draws, crate::Chance::fresh().unwrap());
+    let mut seen = std::collections::HashSet::new();
+    for draw in &draws[..7] {
+        let other = contrasts[&draw.id].text.clone().unwrap();
+        assert!(other != draw.text && draw.range.clone().unwrap().contains(&other.parse().unwrap()), "{other}");
+        assert!(seen.insert((&draw.text, other)), "{draw:?}");
+    }
+    assert!(!contrasts.contains_key("7"));
 }
 
 #[test]
@@ -47,7 +76,7 @@ fn a_short_value_is_found_beside_a_long_one_and_never_inside_it() {
     let draw = |text: &str| Draw { function: "randAlphaNum", text: text.to_owned(), ..Draw::default() };
     let (long, other_long) = (draw("a12345678"), draw("b87654321"));
     for (short, text, twin, starts) in
-        [("b", "a12345678", "b87654321", &[0][..]), ("a", "a12345678a", "b87654321a", &[0, 9])]
+        [("b", "a12345678", "b87654321", &[0][..]), ("b", "a12345678a", "b87654321b", &[0, 9])]
     {
         let pairs = [(&long, Some(&other_long)), (&draw("a"), Some(&draw(short)))];
         let found = super::spot::find_draws(text, Some(twin), &pairs);
