@@ -8,7 +8,7 @@ use keelson_sandbox::project::{PLUGIN_VARIABLE, plugin};
 use keelson_sandbox::toolchain::{Engine, Language, Tool, cargo};
 use keelson_sandbox::{SANDBOX_VARIABLE, Sandbox, block_on, real_node};
 
-use crate::steps::{Checks, show};
+use crate::steps::{Checks, show_tests};
 use crate::{lint, quick, slow};
 
 /// End-to-end tests mostly wait, so a small machine runs more of them than it has cores.
@@ -81,5 +81,5 @@ fn tests(arguments: &[&str], share: &str) -> Result<()> {
         command.env("RUST_TEST_THREADS", thread::available_parallelism()?.get().max(MIN_THREADS).to_string());
     }
     let sandbox = block_on(Sandbox::start())?;
-    show(command.env(SANDBOX_VARIABLE, sandbox.directory()))
+    show_tests(command.env(SANDBOX_VARIABLE, sandbox.directory()))
 }
