@@ -111,7 +111,8 @@ impl Lookups {
         self.passed_over.lock().clone()
     }
 
-    fn sees(&self, query: &Lookup<'_>, object: &Json) -> bool {
+    /// Whether an answer may have the object. One that it may not is noted as passed over.
+    fn admit(&self, query: &Lookup<'_>, object: &Json) -> bool {
         let metadata = &object["metadata"];
         let is_unseen = self.unseen.as_ref().is_some_and(|(key, value)| metadata["annotations"][*key] == *value);
         if is_unseen {
@@ -137,10 +138,10 @@ impl Lookups {
         let asking = cluster.lookup(&self.op, query.api_version, query.kind, query.namespace, query.name);
         let mut answer = self.runtime.block_on(asking).map_err(|error| error.to_string())?;
         if let Some(Json::Array(items)) = answer.get_mut("items").filter(|_| query.name.is_empty()) {
-            items.retain(|item| self.sees(&query, item));
+            items.retain(|item| self.admit(&query, item));
         }
         let answer = Some(answer)
-            .filter(|answer| answer.as_object().is_some_and(|fields| !fields.is_empty()) && self.sees(&query, answer));
+            .filter(|answer| answer.as_object().is_some_and(|fields| !fields.is_empty()) && self.admit(&query, answer));
         self.answers.lock().insert(key, answer.clone());
         Ok(answer)
     }

@@ -177,3 +177,34 @@ fn is_left_alone(hook: &Hook, desired: &Desired, live: &Object) -> bool {
 fn has(policies: &[String], policy: &str) -> bool {
     policies.iter().any(|listed| listed == policy)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_lookup_passed_over_is_left_alone_if_others_may_have_filled_it() {
+        const CLAIM: [&str; 2] = ["v1", "PersistentVolumeClaim"];
+        const SECRET: [&str; 2] = ["v1", "Secret"];
+        let written = || json!({"managedFields": [{"manager": "kubectl"}]});
+        for (is_unseen, [api_version, kind], metadata, expected) in [
+            (true, CLAIM, json!({}), true),
+            (false, CLAIM, written(), false),
+            (true, SECRET, json!({"managedFields": [{"manager": "keelson"}]}), false),
+            (true, SECRET, written(), true),
+            (true, CLAIM, json!({"annotations": {"helm.sh/hook": "pre-delete"}}), false),
+            (true, CLAIM, json!({"deletionTimestamp": "2026-01-01T00:00:00Z"}), false),
+            (true, ["batch/v1", "Job"], written(), false),
+            (true, ["apiextensions.k8s.io/v1", "CustomResourceDefinition"], written(), false),
+        ] {
+            let given = json!({"name": "it", "annotations": {"helm.sh/hook": "pre-install"}});
+            let mut live = json!({"apiVersion": api_version, "kind": kind, "metadata": given});
+            let (mut hook, desired) = (Hook::default(), Desired::new(Object::new(live.clone())));
+            hook.is_unseen = is_unseen;
+            live["metadata"].as_object_mut().unwrap().extend(metadata.as_object().unwrap().clone());
+            assert_eq!(is_left_alone(&hook, &desired, &Object::new(live)), expected, "{kind} with {metadata}");
+        }
+    }
+}
