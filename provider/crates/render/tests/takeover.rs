@@ -54,6 +54,17 @@ data:
   shard: "{{ randNumeric 1 }}"
 "#;
 
+const BESIDE_NUMBERS: &str = r#"
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: beside}
+data:
+  joined: "{{ randInt 0 10 }}{{ randInt 0 10 }}{{ randAlphaNum 12 }}"
+  constant: "id=1{{ randInt 0 10 }}:{{ randAlphaNum 12 }}"
+  negative: "x={{ randInt -9 0 }}:{{ randAlphaNum 12 }}"
+  pin: "{{ range until 6 }}{{ randInt 0 10 }}{{ end }}"
+"#;
+
 const NAMED: &str = "
 apiVersion: v1
 kind: ConfigMap
@@ -135,4 +146,20 @@ async fn passwords_with_single_characters() {
 #[tokio::test(flavor = "multi_thread")]
 async fn small_numbers() {
     assert_kept(&[NUMBERS, PODS]).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn passwords_beside_numbers() {
+    assert_kept(&[BESIDE_NUMBERS]).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_digit_of_a_number_counts_as_generated() {
+    let data = "first: '{{ div (randInt 1000 10000) 1000 }}', last: '{{ mod (randInt 1000 10000) 10 }}'";
+    let template = format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: it}}, data: {{{data}}}}}");
+    let renderer = renderer(&[&template]).await;
+    for seed in 0..SEEDS {
+        let traced = render(&renderer, &seed.to_string(), None).await.objects().next().unwrap().unwrap();
+        assert_eq!(traced.origins.random.len(), 2, "seed {seed}");
+    }
 }

@@ -16,7 +16,9 @@ pub const SHORTEST_UNIQUE: usize = 8;
 /// How many characters on each side describe a place, and how many of those before it must be there.
 const CONTEXT: usize = 48;
 const LEAST_BEFORE: usize = 4;
-const LONGEST_NUMBER: usize = "-9223372036854775808".len();
+const LONGEST_NUMBER: usize = "9223372036854775807".len();
+/// How many short values in a row may be found in a hash by accident.
+const LONGEST_ACCIDENT: usize = 8;
 /// Stands for a character of another generated value.
 pub const ANY: char = '\u{1}';
 /// Stands for a whole generated number, however many digits it has.
@@ -54,7 +56,7 @@ enum Locator {
 #[serde(rename_all = "camelCase")]
 enum Alphabet {
     Alphanumeric,
-    /// Of any length.
+    /// Digits, however many.
     Number,
     /// The draw is encoded.
     Base64,
@@ -109,19 +111,25 @@ pub fn find_draws(text: &str, twin: Option<&str>, draws: &[Pair]) -> Vec<Found> 
             || !all.iter().any(|it| it.len() > range.len() && it.start < range.end && range.start < it.end)
     });
     // One vouches for its neighbour only as long as it counts itself.
-    loop {
+    for _ in 0..LONGEST_ACCIDENT / 2 {
         let ranges: Vec<_> = found.iter().filter(|it| it.block.is_none()).map(|it| it.range.clone()).collect();
-        let count = found.len();
         found.retain(|found| {
-            let is_in_block = blocks.iter().any(|block| block.range.contains(&found.range.start));
+            let is_in_block = || blocks.iter().any(|block| block.range.contains(&found.range.start));
             let is_sure =
-                |(theirs, twin)| !is_in_block && has_same_neighbours((text, &found.range), (twin, theirs), &ranges);
+                |(theirs, twin)| !is_in_block() && has_same_neighbours((text, &found.range), (twin, theirs), &ranges);
             found.in_twin.as_ref().zip(twin).is_none_or(is_sure)
         });
-        if found.len() == count {
-            return found;
+    }
+    // Only its length tells where a number ends that has a digit or another value beside it.
+    let edges: Vec<_> = found.iter().map(|it| it.range.clone()).collect();
+    for Found { range, alphabet, .. } in found.iter_mut().filter(|it| it.alphabet == Alphabet::Number) {
+        let is_digit = |character: char| character.is_ascii_digit();
+        let touches_digit = text[..range.start].ends_with(is_digit) || text[range.end..].starts_with(is_digit);
+        if touches_digit || edges.iter().any(|it| it.end == range.start || it.start == range.end) {
+            *alphabet = Alphabet::Alphanumeric;
         }
     }
+    found
 }
 
 /// Whether the bytes around a short value are the same in the twin, or `drawn` too. Within a hash or a key they are not.
@@ -141,7 +149,7 @@ type Spelling = fn(&str) -> String;
 fn find_text(text: &str, twin: Option<&str>, draw: &Draw, other: Option<&Draw>) -> Vec<Found> {
     let alphabet = match draw.function {
         "randAlphaNum" | "randAlpha" | "randNumeric" => Alphabet::Alphanumeric,
-        "randInt" => Alphabet::Number,
+        "randInt" if draw.range.as_ref().is_some_and(|range| range.start >= 0) => Alphabet::Number,
         "uuidv4" => Alphabet::Uuid,
         _ => Alphabet::Line,
     };
@@ -258,7 +266,7 @@ impl Spot {
 fn best_place(text: &str, before: &str, after: &str, length: usize, alphabet: Alphabet) -> Option<Range<usize>> {
     let fits = |character: char| match alphabet {
         Alphabet::Alphanumeric => character.is_ascii_alphanumeric(),
-        Alphabet::Number => character.is_ascii_digit() || character == '-',
+        Alphabet::Number => character.is_ascii_digit(),
         Alphabet::Base64 => character.is_ascii_alphanumeric() || "+/=".contains(character),
         Alphabet::Uuid => character.is_ascii_hexdigit() || character == '-',
         Alphabet::Word => !ends_word(character),
